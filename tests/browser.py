@@ -1,0 +1,164 @@
+"""Drive a real JupyterLab in Chromium, with every address but the server's blocked."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.error import URLError
+from urllib.request import urlopen
+
+import nbformat
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
+QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-component-update"]
+EXPOSE = "c.LabApp.expose_app_in_browser = True\nc.LabApp.news_url = None\n"
+NO_UPDATES = "c.LabApp.check_for_updates_class = 'jupyterlab.NeverCheckForUpdate'\n"
+
+# Bokeh's canvases are in shadow DOM.
+CANVASES = """() => {
+    const found = [], walk = root => root.querySelectorAll('*').forEach(node => {
+        if (node.tagName == 'CANVAS' && node.width > 100) found.push(node)
+        if (node.shadowRoot) walk(node.shadowRoot)
+    })
+    walk(document.querySelector('.jp-Notebook:not(.lm-mod-hidden)') ?? document)
+    return found
+}"""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serve(command, folder, home, ready="api"):
+    """Run `workbench lab` or `workbench serve`; yield its address and token."""
+    port, token = free_port(), secrets.token_hex(16)
+    home.mkdir(exist_ok=True)
+    settings = home / "lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True, exist_ok=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
+    (home / "jupyter_lab_config.py").write_text(EXPOSE + NO_UPDATES)
+    environment = os.environ | {"JUPYTER_TOKEN": token, "JUPYTER_CONFIG_DIR": str(home)}
+    environment |= {"JUPYTER_RUNTIME_DIR": str(home), "JUPYTER_DATA_DIR": str(home)}
+    arguments = [
+        sys.executable,
+        "-m",
+        "workbench",
+        command,
+        folder,
+        "--no-browser",
+        f"--port={port}",
+    ]
+    with (home / "log").open("w") as log:
+        server = subprocess.Popen(arguments, env=environment, stdout=log, stderr=log)
+    address = f"http://127.0.0.1:{port}"
+    try:
+        for _ in range(300):
+            try:
+                urlopen(f"{address}/{ready}?token={token}").close()
+                break
+            except URLError:
+                assert server.poll() is None, (home / "log").read_text()
+                time.sleep(0.2)
+        yield address, token
+    finally:
+        server.terminate()
+        server.wait(30)
+
+
+@contextmanager
+def offline_page():
+    """A laptop-sized page. `page.problems` collects console errors and blocked requests."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(120_000)
+        page.problems = problems = []
+
+        def block(route):
+            problems.append(f"network: {route.request.url}")
+            route.abort()
+
+        page.route(lambda url: url.startswith("http") and "//127.0.0.1:" not in url, block)
+        page.on("console", lambda m: problems.append(m.text) if m.type == "error" else None)
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        yield page
+        browser.close()
+
+
+def run_notebook(page, server, name):
+    """Open a notebook in JupyterLab, and run all its cells."""
+    address, token = server
+    page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
+    session = "window.jupyterapp?.shell.currentWidget?.sessionContext"
+    page.wait_for_function(f"{session}?.session?.kernel?.status == 'idle'")
+    page.evaluate("window.jupyterapp.shell.collapseLeft()")
+    page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells').then(() => null)")
+
+
+def run_code(page, server, folder, code):
+    """Run code as a one-cell notebook."""
+    name = f"scratch-{secrets.token_hex(4)}.ipynb"
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    cells = [nbformat.v4.new_code_cell(code)]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / name)
+    run_notebook(page, server, name)
+    page.wait_for_function(f"({CANVASES})().length > 0")
+    page.evaluate("window.jupyterapp.commands.execute('notebook:hide-all-cell-code')")
+
+
+def slider(page, label):
+    return page.locator(".widget-slider", has_text=label).locator(".noUi-handle").first
+
+
+def picture(page):
+    """What all the figures on the page show now."""
+    return page.evaluate(f"({CANVASES})().map(canvas => canvas.toDataURL()).join()")
+
+
+@contextmanager
+def changing_picture(page):
+    """Wait, after the block, until the figures show something else."""
+    before = picture(page)
+    yield
+    for _ in range(600):
+        page.wait_for_timeout(100)
+        if picture(page) != before:
+            return page.wait_for_timeout(300)
+    raise AssertionError("The picture did not change.")
+
+
+# Presses a key on a slider, and watches every frame until the figure's pixels have changed and
+# settled. Returns the time to the last change, and whether the canvas was ever blank or replaced.
+TIME_A_STEP = f"""async ([handle, key]) => {{
+    const canvas = ({CANVASES})()[0], probe = new OffscreenCanvas(96, 72)
+    const context = probe.getContext('2d', {{willReadFrequently: true}})
+    const look = () => {{
+        context.clearRect(0, 0, 96, 72)
+        context.drawImage(canvas, 0, 0, 96, 72)
+        return new Uint32Array(context.getImageData(0, 0, 96, 72).data.buffer)
+    }}
+    let last = look(), changed = null, flickered = false
+    const began = performance.now()
+    handle.dispatchEvent(new KeyboardEvent('keydown', {{key, bubbles: true}}))
+    while (performance.now() - began < (changed === null ? 20000 : changed + 400)) {{
+        await new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)))
+        const now = look()
+        flickered ||= !canvas.isConnected || new Set(now).size < 200
+        if (now.some((pixel, i) => pixel != last[i])) changed = performance.now() - began
+        last = now
+    }}
+    return {{changed, flickered}}
+}}"""
+
+
+def time_a_step(page, label, key):
+    return page.evaluate(TIME_A_STEP, [slider(page, label).element_handle(), key])

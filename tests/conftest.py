@@ -1,0 +1,63 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import workbench as wb
+from tests import browser
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public datasets."""
+    folder = os.environ.get("WORKBENCH_DATA")
+    if not folder or not Path(folder, "osie").is_dir():
+        pytest.skip("needs the public datasets in WORKBENCH_DATA")
+    os.environ["WORKBENCH_DATA"] = str(Path(folder).resolve())  # notebooks run in other folders
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def osie(data):
+    return wb.load_dataset("osie")
+
+
+@pytest.fixture(scope="session")
+def osie_fit(osie):
+    return wb.fit(osie)
+
+
+@pytest.fixture(scope="session")
+def study():
+    """A small simulated study."""
+    return wb.simulate_study(6, 7, 8, size=(200, 150), seed=1)
+
+
+@pytest.fixture(scope="session")
+def fit(study):
+    return wb.fit(study)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    pytest.importorskip("playwright")
+    if not browser.CHROMIUM:
+        pytest.skip("needs Chromium on PATH")
+
+
+@pytest.fixture(scope="session")
+def lab(chromium, tmp_path_factory):
+    """A running `workbench lab`, and its folder."""
+    folder = tmp_path_factory.mktemp("notebooks")
+    with browser.serve("lab", folder, tmp_path_factory.mktemp("home")) as server:
+        yield server, folder
+
+
+@pytest.fixture
+def page(chromium, request):
+    """An offline page. The test fails on a console error, and leaves a screenshot if asked to."""
+    with browser.offline_page() as page:
+        yield page
+        if folder := os.environ.get("WORKBENCH_SCREENSHOTS"):
+            page.screenshot(path=Path(folder, f"{request.node.name}.png"))
+        assert page.problems == []

@@ -1,0 +1,96 @@
+import json
+from pathlib import Path
+
+import dask.array as da
+import numpy as np
+import pytest
+import xarray as xr
+
+import workbench as wb
+
+
+def test_results_come_back_whole(study, fit, tmp_path):
+    odd = study.assign({"speed deg/s": study.x * 2})
+    for result in (odd, fit, fit.isel(image=0), wb.densities(fit), wb.summarize(fit)):
+        wb.save(result, tmp_path / "a.zarr")
+        xr.testing.assert_identical(wb.load(tmp_path / "a.zarr"), result)
+    assert [path.name for path in tmp_path.iterdir()] == ["a.zarr"]
+
+
+def test_longer_labels_survive_a_concat(study, tmp_path):
+    wb.save(study, tmp_path / "a.zarr")
+    other = study.assign(subject=study.subject.compute() + "-with-a-long-name").isel(image=[0])
+    both = xr.concat(
+        [wb.load(tmp_path / "a.zarr"), other.assign_coords(image=["a much longer label"])], "image"
+    )
+    wb.save(both, tmp_path / "a.zarr")
+    assert wb.to_table(wb.load(tmp_path / "a.zarr")).equals(wb.to_table(both))
+
+
+def test_a_filtered_study_can_be_saved(study, tmp_path):
+    wb.save(study.where(study.order > 3), tmp_path / "a.zarr")
+    assert wb.to_table(wb.load(tmp_path / "a.zarr")).equals(
+        wb.to_table(study.where(study.order > 3))
+    )
+
+
+@pytest.mark.parametrize("failure", [OSError("No space left on device"), KeyboardInterrupt()])
+def test_a_failed_save_leaves_the_old_store(study, tmp_path, failure):
+    def fail(block):
+        raise failure
+
+    wb.save(study, tmp_path / "a.zarr")
+    broken = study.assign(
+        y=study.y.copy(data=da.map_blocks(fail, study.y.data, meta=np.empty((0, 0))))
+    )
+    with pytest.raises(type(failure)):
+        wb.save(broken, tmp_path / "a.zarr")
+    xr.testing.assert_identical(wb.load(tmp_path / "a.zarr"), study)
+
+
+def test_an_interruption_between_the_renames_is_undone(study, fit, tmp_path, monkeypatch):
+    wb.save(study, tmp_path / "a.zarr")
+    rename = Path.rename
+
+    def interrupted(path, target):
+        if path.suffix == ".partial":
+            raise KeyboardInterrupt
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        wb.save(fit, tmp_path / "a.zarr")
+    xr.testing.assert_identical(wb.load(tmp_path / "a.zarr"), study)
+
+
+def test_save_replaces_only_our_stores(study, tmp_path):
+    (tmp_path / "thesis").mkdir()
+    (tmp_path / "thesis" / "one.tex").write_text("mine")
+    xr.Dataset({"a": ("b", [1])}).to_zarr(tmp_path / "theirs.zarr", consolidated=False)
+    wb.save(study, tmp_path / "ours.zarr")
+    (tmp_path / "ours.zarr" / "notes.txt").write_text("mine")
+    before = sorted(tmp_path.rglob("*"))
+    for name in ("thesis", "thesis/one.tex", "theirs.zarr", "ours.zarr"):
+        with pytest.raises(ValueError, match="another name"):
+            wb.save(study, tmp_path / name)
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+def test_pictures_never_come_from_a_replaced_store(fit, tmp_path):
+    wb.save(wb.densities(fit), tmp_path / "a.zarr")
+    loaded = wb.load(tmp_path / "a.zarr")
+    wb.save(loaded[::-1], tmp_path / "a.zarr")
+    np.testing.assert_array_equal(wb.load(tmp_path / "a.zarr")[::-1], wb.densities(fit))
+    with pytest.raises(ValueError, match="Load it again"):
+        loaded.compute()
+
+
+def test_load_refuses_what_it_cannot_read(study, tmp_path):
+    with pytest.raises(ValueError, match="no workbench store"):
+        wb.load(tmp_path)
+    wb.save(study, tmp_path / "a.zarr")
+    header = json.loads((tmp_path / "a.zarr/zarr.json").read_text())
+    header["attributes"]["workbench_store"]["format"] = 2
+    (tmp_path / "a.zarr/zarr.json").write_text(json.dumps(header))
+    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
+        wb.load(tmp_path / "a.zarr")

@@ -1,0 +1,48 @@
+"""Commands that open the notebooks."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from workbench.resources import bundled
+
+
+def copy_notebooks(folder: Path) -> None:
+    """Add the notebooks that the folder lacks. One that is there is never touched."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for notebook in sorted(bundled("notebooks").glob("*.ipynb")):
+        try:
+            with (folder / notebook.name).open("xb") as copy:
+                copy.write(notebook.read_bytes())
+        except FileExistsError:
+            continue
+
+
+@click.command()
+@click.argument(
+    "folder", type=click.Path(file_okay=False, path_type=Path), default="gaze-notebooks"
+)
+@click.option("--port", type=click.IntRange(1, 65535), default=8888, help="The first port to try.")
+@click.option("--browser/--no-browser", default=True, help="Whether to open a browser.")
+def lab(folder: Path, port: int, browser: bool) -> None:
+    """Copy the notebooks to FOLDER, and open JupyterLab there.
+
+    FOLDER is gaze-notebooks by default. To get a fresh copy of a notebook, delete or rename yours.
+    """
+    from jupyterlab.labapp import LabApp
+
+    copy_notebooks(folder)
+    first = min(bundled("notebooks").glob("*.ipynb")).name
+    settings = [
+        f"--ServerApp.root_dir={folder.resolve()}",
+        f"--LabApp.default_url=/lab/tree/{first}",
+        "--ip=127.0.0.1",
+        f"--port={port}",
+        *["--no-browser"] * (not browser),
+        *["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+    ]
+    # The terminal should find this environment's programs, although it may not be activated.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    LabApp.launch_instance(settings)

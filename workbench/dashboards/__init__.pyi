@@ -1,0 +1,1 @@
+from .density_fit import loso as loso

@@ -1,0 +1,189 @@
+"""What every dashboard has: a status line, work in the background, and exports."""
+
+import base64
+import html
+import tempfile
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import ipywidgets as widgets
+import pandas as pd
+
+from workbench import parallel
+from workbench.io.export import write_table
+from workbench.plots import theme
+
+Result = TypeVar("Result")
+
+CONTROL = {"style": {"description_width": "105px"}, "layout": {"width": "325px"}}
+_STYLE = """<style>
+.gaze-note {line-height: 1.35; color: var(--jp-ui-font-color2, #555)}
+.gaze-error {line-height: 1.35; border-left: 3px solid #d55e00; padding: 2px 8px}
+.gaze-table {border-collapse: collapse; line-height: 1.5; font-variant-numeric: tabular-nums}
+.gaze-table th {font-weight: 600; border-bottom: 1px solid #9aa1a9}
+.gaze-table td, .gaze-table th {padding: 0 8px; text-align: right}
+.gaze-table td:first-child, .gaze-table th:first-child {text-align: left; padding-left: 0}
+.gaze-code {line-height: 1.4; margin: 0; padding: 6px; user-select: all; white-space: pre-wrap}
+</style>"""
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Dashboard(widgets.VBox):
+    """The frame around a dashboard's own controls and pictures."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        theme.enable()
+        self.name = name
+        self.status = widgets.HTML(layout={"flex": "1 1 0"})
+        self.worker: threading.Thread | None = None
+        self._lock, self._stopping = threading.RLock(), threading.Event()
+        self._bar = widgets.FloatProgress(max=1, layout={"width": "160px"})
+        self._busy = widgets.HBox([self._bar, self.button("Stop", self._stopping.set)])
+        self._busy.layout.display = "none"
+        self._export = widgets.HTML()
+
+    def figure(self) -> Any:
+        """The current view, as a HoloViews object."""
+        raise NotImplementedError
+
+    def table(self) -> pd.DataFrame:
+        """The numbers behind the current view."""
+        raise NotImplementedError
+
+    def code(self) -> list[str]:
+        """The lines of Python that reproduce the current view."""
+        raise NotImplementedError
+
+    def arrange(self, *parts: widgets.Widget) -> None:
+        """Put the dashboard's parts above the status line and the export buttons."""
+        exports = [
+            self.button("PNG", lambda: self._offer("png"), "Export the figure", "download"),
+            self.button("SVG", lambda: self._offer("svg"), "Export the figure", "download"),
+            self.button("CSV", lambda: self._offer("csv"), "Export the table", "download"),
+            self.button("Code", self._show_code, "Show the code for this view", "code"),
+        ]
+        foot = widgets.HBox([self.status, self._busy, *exports], layout={"max_width": "1000px"})
+        style = widgets.HTML(_STYLE, layout={"display": "none"})
+        self.children = [style, *parts, foot, self._export]
+
+    def say(self, text: str, *, error: bool = False) -> None:
+        """Put plain text on the status line."""
+        self.status.value = note(text, "gaze-error" if error else "gaze-note")
+
+    def guard(self, action: Callable[[], object]) -> Callable[..., None]:
+        """A callback that runs alone, and shows an error in place instead of losing it in a log."""
+
+        def guarded(*_: object) -> None:
+            with self._lock:
+                if "gaze-error" in self.status.value:
+                    self.say("")
+                try:
+                    action()
+                except Exception as error:
+                    self._show_error(error)
+
+        return guarded
+
+    def button(
+        self, text: str, action: Callable[[], object], tooltip: str = "", icon: str = ""
+    ) -> widgets.Button:
+        """A button that runs the action."""
+        button = widgets.Button(description=text, tooltip=tooltip, icon=icon)
+        button.layout.width, button.layout.flex = "auto", "0 0 auto"
+        button.on_click(self.guard(action))
+        return button
+
+    def watch(self, controls: Iterable[widgets.Widget], action: Callable[[], object]) -> None:
+        """Run the action when the user changes one of the controls, but not when an action does."""
+        guarded = self.guard(action)
+        for control in controls:
+            control.observe(lambda _: None if self._lock._is_owned() else guarded(), "value")  # type: ignore[attr-defined]
+
+    def in_background(self, work: Callable[[], Result], done: Callable[[Result], object]) -> None:
+        """Run long work on a thread, with progress and a Stop button; then pass on its result."""
+        if self.worker and self.worker.is_alive() and self.worker is not threading.current_thread():
+            raise ValueError("Still working. Wait for that to finish, or press Stop.")
+
+        def report(stage: str, fraction: float) -> None:
+            if self._stopping.is_set():
+                raise _Stopped
+            self.say(f"{stage}…")
+            self._bar.value = round(max(fraction, 0), 2)
+
+        def run() -> None:
+            try:
+                with parallel.progress(report):
+                    result = work()
+                self.say("")
+                self.guard(lambda: done(result))()
+            except _Stopped:
+                self.say("Stopped.")
+            except Exception as error:
+                self._show_error(error)
+            finally:
+                self._busy.layout.display = "none"
+
+        self._stopping.clear()
+        self._busy.layout.display = None
+        report("Working", 0)
+        self.worker = threading.Thread(target=run, daemon=True)
+        self.worker.start()
+
+    def _show_error(self, error: Exception) -> None:
+        expected = isinstance(error, ValueError | OSError)
+        self.say(str(error) if expected else f"{type(error).__name__}: {error}", error=True)
+
+    def _offer(self, suffix: str) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"{self.name}.{suffix}")
+            if suffix == "csv":
+                write_table(self.table(), path)
+            else:
+                theme.export(self.figure(), path)
+            content = base64.b64encode(path.read_bytes()).decode()
+        self._export.value = (
+            f'<a download="{path.name}" href="data:application/octet-stream;base64,{content}" '
+            f'style="text-decoration: underline">Download {path.name}</a>'
+        )
+
+    def _show_code(self) -> None:
+        code = html.escape("\n".join(["import workbench as wb", "", *self.code()]))
+        self._export.value = f'<pre class="gaze-code tex2jax_ignore">{code}</pre>'
+
+
+def note(text: str, style: str = "gaze-note") -> str:
+    """Plain text as HTML."""
+    return f'<div class="{style} tex2jax_ignore">{html.escape(text)}</div>'
+
+
+def html_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A small table, with its text escaped and its numbers to three decimals."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return "–" if value != value else f"{value:.3f}"
+        return html.escape(str(value))
+
+    head = "".join(f"<th>{cell(name)}</th>" for name in header)
+    body = "".join(f"<tr>{''.join(f'<td>{cell(v)}</td>' for v in row)}</tr>" for row in rows)
+    return f'<table class="gaze-table tex2jax_ignore"><tr>{head}</tr>{body}</table>'
+
+
+def row(*parts: widgets.Widget) -> widgets.Box:
+    """Parts side by side, wrapping on a narrow screen."""
+    return widgets.HBox(parts, layout={"flex_flow": "row wrap"})
+
+
+def collect_warnings(work: Callable[[], Result]) -> tuple[Result, str]:
+    """The work's result, and what it warned of."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        result = work()
+    return result, " ".join(str(w.message) for w in caught if w.category is UserWarning)

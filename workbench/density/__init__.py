@@ -1,0 +1,1 @@
+"""Fixation densities, validated on held-out subjects."""

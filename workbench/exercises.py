@@ -1,0 +1,47 @@
+"""Self-checks for the notebooks' exercises. Answers are computed, so they hold on any data."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import workbench as wb
+from workbench import schema
+
+
+def _bits(study: Any, **settings: Any) -> float:
+    return float(wb.fit(study, **settings)["log_likelihood"].mean())
+
+
+# Each exercise's answer as a function of the notebook's data, and a hint.
+_EXERCISES: dict[str, tuple[Callable[..., Any], str]] = {
+    "adaptive gain": (
+        lambda study: _bits(study) - _bits(study, kernel="fixed"),
+        "Fit again with kernel='fixed', and subtract its log_likelihood from the default's.",
+    ),
+    "optimism": (
+        lambda study: (
+            _bits(study, parameters="per_image", validation="loso")
+            - _bits(study, parameters="per_image")
+        ),
+        "Both fits need parameters='per_image'. Subtract the nested score from the LOSO one.",
+    ),
+}
+
+
+def check(exercise: str, answer: Any, *data: Any) -> bool | None:
+    """Say whether the answer to a notebook's exercise is right, to 2%, and hint if it is not."""
+    schema.check_choice("exercise", exercise, _EXERCISES)
+    solve, hint = _EXERCISES[exercise]
+    if answer is None:
+        print("Not answered yet.")
+        return None
+    expected, given = np.asarray(solve(*data)), np.asarray(answer)
+    if given.shape != expected.shape:
+        right = False
+    elif expected.dtype.kind in "OU" or given.dtype.kind in "OU":
+        right = bool((given.astype(str) == expected.astype(str)).all())
+    else:
+        right = bool(np.allclose(given, expected, rtol=0.02, atol=1e-6))
+    print("Right." if right else f"Not yet. {hint}")
+    return right

@@ -1,0 +1,1 @@
+"""Readers, the dataset catalogue and the store."""

@@ -1,0 +1,75 @@
+"""The public datasets that we know: where their files are, and how to get them intact."""
+
+import os
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pooch
+
+from workbench.resources import bundled
+
+SCHEME = "catalogue://"
+
+
+@cache
+def entries() -> dict[str, dict[str, Any]]:
+    """Each dataset's description, by name."""
+    return tomllib.loads((bundled("data") / "catalogue.toml").read_text("utf-8"))
+
+
+def list_datasets() -> pd.DataFrame:
+    """The names that `load_dataset` takes, with each dataset's content, licence and citation."""
+    table = pd.DataFrame.from_dict(entries(), orient="index")
+    return table[["description", "licence", "citation"]].rename_axis("dataset")
+
+
+@cache
+def checksums(name: str) -> dict[str, str]:
+    """The SHA-256 of each of a dataset's files, by its path in the dataset."""
+    registry = bundled("data") / "checksums" / f"{name}.txt"
+    return dict(line.split() for line in registry.read_text("utf-8").splitlines())
+
+
+def cache_folder() -> Path:
+    """Where downloads go."""
+    return Path(os.environ.get("WORKBENCH_CACHE") or pooch.os_cache("gaze-workbench"))
+
+
+def fetch(name: str, file: str) -> Path:
+    """A dataset's file, verified: from WORKBENCH_DATA if it is there, else the cache or the web."""
+    if name not in entries() or file not in checksums(name):
+        raise ValueError(f"The catalogue has no file {file!r} in {name!r}. Upgrade the workbench.")
+    checksum = checksums(name)[file]
+    if (folder := os.environ.get("WORKBENCH_DATA")) and (
+        path := Path(folder, name, file)
+    ).is_file():
+        if pooch.file_hash(str(path)) != checksum:
+            raise ValueError(f"{path} differs from the published file. Replace or remove it.")
+        return path.resolve()
+
+    url, target = entries()[name]["url"] + file, cache_folder() / name / file
+    pooch.get_logger().disabled = True  # the progress bar says the same
+    try:
+        download = pooch.HTTPDownloader(progressbar=True, timeout=30)
+        return Path(pooch.retrieve(url, checksum, target.name, target.parent, downloader=download))
+    except OSError as error:
+        raise ValueError(
+            f"Could not download {url} to {target.parent} ({type(error).__name__}). Check the "
+            f"connection, or set WORKBENCH_DATA to a folder that holds {name}/{file}."
+        ) from error
+    finally:
+        pooch.get_logger().disabled = False
+
+
+def location(name: str, file: str) -> str:
+    """How a study names a dataset's picture, so that it is found again on any machine."""
+    return f"{SCHEME}{name}/{file}"
+
+
+def fetch_location(location: str) -> Path:
+    """The file that `location` names."""
+    name, _, file = location.removeprefix(SCHEME).partition("/")
+    return fetch(name, file)

@@ -1,0 +1,214 @@
+"""Read a table with one row a fixation."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from workbench import schema
+from workbench.io import tables
+from workbench.io.columns import FIXATION_SPELLINGS, candidates, match_columns, roles_first, unit_of
+from workbench.io.stimuli import match_stimuli
+from workbench.io.study import build_study, natural_order, warn_of_dropped
+
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
+
+_PER_IMAGE = ("width", "height", "px_per_degree")
+_NUMBERS = ("x", "y", "order", "onset", "duration", *_PER_IMAGE)
+_MILLISECONDS = {"ms": 1, "msec": 1, "us": 1e-3, "µs": 1e-3} | dict.fromkeys(
+    ("s", "sec", "secs", "seconds"), 1000
+)
+_RESERVED = {"image", "fixation", "fold", "component", "is_first", "model", *schema.MEANINGS}
+
+
+def read_fixations(
+    source: Source | Sequence[Source],
+    *,
+    size: tuple[int, int] | None = None,
+    stimuli: str | PathLike[str] | None = None,
+    px_per_degree: float | None = None,
+    columns: Mapping[str, str] | None = None,
+    units: str = "pixels",
+    origin: str = "corner",
+    y_axis: str = "down",
+    screen: tuple[int, int] | None = None,
+    forced_start: str = "detect",
+    decimal: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> xr.Dataset:
+    """Read a table with one row a fixation into a study of the images that it names.
+
+    Parameters
+    ----------
+    source
+        A text table, an .xlsx workbook or a DataFrame; or a list of them, such as one file a
+        subject. It needs columns for image, subject, x and y. Other columns are kept.
+    size
+        Every image's width and height in pixels. Not needed with `stimuli`, or if the table has
+        width and height columns.
+    stimuli
+        The folder with the pictures. If `size` is given too, they were shown at that size.
+    px_per_degree
+        Pixels per degree of visual angle.
+    columns
+        Names that are not recognised by themselves, such as ``{"subject": "who"}``.
+    units
+        ``"pixels"``, or ``"fraction"`` for coordinates from 0 to 1.
+    origin
+        Whether (0, 0) is a ``"corner"`` or the ``"center"``.
+    y_axis
+        Whether y grows ``"down"`` or ``"up"``.
+    screen
+        The screen's width and height, if coordinates refer to a screen on which each image was
+        centred and not scaled.
+    forced_start
+        ``"detect"`` leaves out first fixations that share one place, such as a fixation cross.
+        ``"drop"`` leaves out every trial's first fixation, and ``"keep"`` none.
+    decimal
+        ``"."`` or ``","``, for the rare table in which that is ambiguous.
+    encoding
+        The text encoding, if it is not UTF-8.
+
+    Returns
+    -------
+    The study. Fixations that were left out are counted in a warning and in ``attrs["dropped_*"]``.
+    """
+    schema.check_choice("units", units, ("pixels", "fraction"))
+    schema.check_choice("origin", origin, ("corner", "center"))
+    schema.check_choice("y_axis", y_axis, ("down", "up"))
+    schema.check_choice("decimal", decimal, (None, ".", ","))
+    given = roles_first(columns, FIXATION_SPELLINGS)
+    sources: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
+    if not sources:
+        raise ValueError("The list of tables is empty. Check the pattern that found them.")
+    parts = [_read_rows(part, given, decimal, encoding) for part in sources]
+    rows = pd.concat(parts, ignore_index=True)
+    for name in rows.columns.difference(_NUMBERS):
+        rows[name] = (
+            tables.as_labels(rows[name])
+            if name in ("image", "subject")
+            else tables.as_numbers_or_labels(rows[name], parts[0].attrs["decimal"])
+        )
+    if rows.empty:
+        raise ValueError("The table has a header but no fixations.")
+
+    images = _images(rows, size, stimuli, px_per_degree)
+    sizes = images[["width", "height"]].to_numpy(float)[images.index.get_indexer(rows["image"])]
+    frame = sizes if screen is None else np.broadcast_to(_pair("screen", screen), sizes.shape)
+    position = rows[["x", "y"]].to_numpy() * (frame if units == "fraction" else 1)
+    if origin == "center":
+        position += frame / 2
+    if y_axis == "up":
+        position[:, 1] = frame[:, 1] - position[:, 1]
+    rows[["x", "y"]] = position - (frame - sizes) / 2
+
+    name = "table" if isinstance(sources[0], pd.DataFrame) else Path(sources[0]).name
+    simulated = {"simulated": 1} if "true_log_likelihood" in rows else {}
+    rows = rows.drop(columns=list(_PER_IMAGE), errors="ignore")
+    return warn_of_dropped(build_study(rows, images, forced_start, dataset=name, **simulated))
+
+
+def _pair(name: str, value: object) -> np.ndarray:
+    pair = np.asarray(value)
+    if pair.shape != (2,) or pair.dtype.kind not in "iuf":
+        raise ValueError(f"{name} must be (width, height) in pixels, as (800, 600), not {value!r}.")
+    return pair
+
+
+def _read_rows(
+    source: Source, given: dict[str, str], decimal: str | None, encoding: str
+) -> pd.DataFrame:
+    """One table with our column names, its numbers parsed and its blank rows gone."""
+    if isinstance(source, pd.DataFrame):
+        named = [name for name in source.index.names if name and name not in source.columns]
+        table = (source.reset_index(named) if named else source).rename(columns=str)
+        if table.columns.has_duplicates:
+            raise ValueError("Two columns of the table have the same name. Rename or remove one.")
+    elif isinstance(source, str | PathLike):
+        table = tables.read_table(
+            Path(source).expanduser(),
+            lambda header: len(candidates(header, FIXATION_SPELLINGS, given)),
+            encoding,
+        )
+    else:
+        raise ValueError(f"Expected a path or a DataFrame, but got a {type(source).__name__}.")
+    roles = match_columns(table.columns, FIXATION_SPELLINGS, given, ("image", "subject", "x", "y"))
+    if unit_of(roles["x"]) in ("deg", "dva"):
+        raise ValueError(f"The column {roles['x']!r} is in degrees. Convert x and y to pixels.")
+    rows = pd.DataFrame({role: table[name].array for role, name in roles.items()}, table.index)
+    for name in table.columns.difference(list(roles.values()), sort=False):
+        clashes = name in _RESERVED and name != "true_log_likelihood"
+        rows[f"{name}_column" if clashes else name] = table[name].array
+
+    for role in ("image", "subject"):
+        rows[role] = tables.as_labels(rows[role])
+    unlabelled = (rows[["image", "subject"]] == "").any(axis=1).to_numpy()
+    placed = rows[unlabelled][["x", "y"]].astype(str).apply(lambda c: c.str.contains(r"\d"))
+    if placed.size and (stray := placed.all(axis=1)).any():
+        raise ValueError(
+            f"Row {stray.idxmax()} has a position but no image or no subject. Fill in every row's "
+            "labels (unmerge merged cells), or remove the row."
+        )
+    rows = rows[~unlabelled].copy()
+
+    numbers = [role for role in _NUMBERS if role in roles]
+    decimal = decimal or tables.find_decimal_mark([rows[role] for role in numbers])
+    for role in numbers:
+        rows[role] = tables.as_numbers(rows[role].rename(roles[role]), decimal)
+    _times_to_milliseconds(rows, roles)
+    rows.attrs["decimal"] = decimal
+    return rows
+
+
+def _times_to_milliseconds(rows: pd.DataFrame, roles: dict[str, str]) -> None:
+    stated = {
+        role: _MILLISECONDS.get(unit_of(roles[role]))
+        for role in ("onset", "duration")
+        if role in roles
+    }
+    usual = next((factor for factor in stated.values() if factor), 1)
+    if "duration" in stated and not stated["duration"]:
+        durations = rows["duration"].dropna()
+        if len(durations) and 0 < durations.median() < 5 and (durations % 1).any():
+            usual = 1000
+            warnings.warn("No fixation is that short, so times are read as seconds.", stacklevel=5)
+    for role, factor in stated.items():
+        rows[role] *= factor or usual
+
+
+def _images(
+    rows: pd.DataFrame,
+    size: tuple[int, int] | None,
+    stimuli: str | PathLike[str] | None,
+    px_per_degree: float | None,
+) -> pd.DataFrame:
+    """Each image's size, scale and picture: from the arguments, or else from the table."""
+    labels = natural_order(rows["image"].unique())
+    grouped = rows.groupby("image")[[name for name in _PER_IMAGE if name in rows]]
+    images = grouped.first().reindex(labels)
+    overridden = ["width", "height"] * (size is not None) + ["px_per_degree"] * bool(px_per_degree)
+    varying = (
+        grouped.nunique().drop(columns=overridden, errors="ignore") > 1 if images.size else None
+    )
+    if varying is not None and varying.any(axis=None):
+        raise ValueError(
+            f"The {varying.any().idxmax()} of the image {varying.any(axis=1).idxmax()!r} differs "
+            "between rows. Give each image one value, or pass it as an argument."
+        )
+    if stimuli is not None:
+        images = match_stimuli(labels, stimuli).assign(**images)
+    if size is not None:
+        images[["width", "height"]] = _pair("size", size)
+    if px_per_degree is not None:
+        images["px_per_degree"] = px_per_degree
+    if not {"width", "height"} <= set(images):
+        raise ValueError(
+            "The images' size is unknown. Pass size=(width, height) or stimuli=folder, or add "
+            "width and height columns."
+        )
+    return images

@@ -1,0 +1,44 @@
+"""A stimulus's pixels, from wherever the study says that it is."""
+
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+from PIL import Image
+
+from workbench import schema
+from workbench.io import catalogue
+from workbench.io.stimuli import read_rgb
+from workbench.simulation import scenes
+
+
+def stimulus(study: xr.Dataset, image: str) -> xr.DataArray:
+    """One image's picture as 8-bit RGB over (y, x, channel), downloaded now if need be."""
+    one = select_image(study, image)
+    width, height = schema.image_sizes(one)[0]
+    pixels = read_pixels(str(one["stimulus"].values[0]), width, height)
+    coords = schema.pixel_coords(width, height) | {"channel": ["red", "green", "blue"]}
+    return xr.DataArray(pixels, coords, ("y", "x", "channel"), name=image)
+
+
+def select_image(study: xr.Dataset, image: str | None) -> xr.Dataset:
+    """The study of one image (by default the first), with the image dimension kept."""
+    study = schema.require(study, ("width", "height"), "a study or a result")
+    labels = study.indexes["image"]
+    if image is not None and image not in labels:
+        raise ValueError(f"There is no image {image!r}. Labels look like {labels[0]!r}.")
+    first = 0 if image is None else labels.get_loc(image)
+    return study.isel(image=slice(first, first + 1))
+
+
+def read_pixels(location: str, width: int, height: int) -> np.ndarray:
+    """The picture at a study's `stimulus` location, at the size at which it was shown."""
+    if not location:
+        raise ValueError("This study has no pictures. Read it with stimuli=folder.")
+    if location.startswith(scenes.SCHEME):
+        picture = scenes.draw(scenes.scene_at(location), width, height)
+    elif location.startswith(catalogue.SCHEME):
+        picture = read_rgb(catalogue.fetch_location(location))
+    else:
+        picture = read_rgb(Path(location))
+    return np.asarray(picture.resize((width, height), Image.Resampling.LANCZOS))

@@ -1,0 +1,226 @@
+"""Tables as people save them: find the header and separator, and read numbers without guessing."""
+
+import csv
+import gzip
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+MAX_FILE_BYTES = 2**31
+MAX_TITLE_ROWS = 200
+SEPARATORS = ("\t", ";", ",", "|", " ")
+MISSING = ("", ".", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
+FORMULA_START = r"[=+\-@\t\r]"
+
+HeaderScore = Callable[[Sequence[str]], int]
+
+
+def read_table(path: Path, score_header: HeaderScore, encoding: str) -> pd.DataFrame:
+    """Read every cell as text, from the row that `score_header` rates highest.
+
+    The index holds the file's row numbers, for error messages.
+    """
+    if not path.is_file():
+        raise ValueError(f"There is no file {path}. Check the path.")
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        header, body = _read_workbook(path, score_header)
+    else:
+        header, body = _read_text(path, score_header, encoding)
+    body.columns = pd.Index([name.strip() for name in header])
+    named = body.loc[:, body.columns != ""]
+    if named.columns.has_duplicates:
+        twice = named.columns[named.columns.duplicated()][0]
+        raise ValueError(f"{path.name} has two columns called {twice!r}. Rename or remove one.")
+    # Files joined end to end repeat their header.
+    suspects = named[named.iloc[:, 0].str.strip("\ufeff ") == named.columns[0]]
+    repeats = (suspects.iloc[:, 1:].map(str.strip) == named.columns[1:]).all(axis=1)
+    return named.drop(suspects.index[repeats])
+
+
+def _read_workbook(path: Path, score_header: HeaderScore) -> tuple[list[str], pd.DataFrame]:
+    try:
+        sheets = pd.read_excel(
+            path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+        )
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise ValueError(
+            f"{path.name} is not an Excel workbook. Save it again as .xlsx."
+        ) from error
+    found = {
+        name: max((score_header(row), -n) for n, row in enumerate(cells[:MAX_TITLE_ROWS].values))
+        for name, cells in sheets.items()
+        if len(cells)
+    }
+    if not found:
+        raise ValueError(f"{path.name} is empty.")
+    best = [name for name in found if found[name][0] == max(found.values())[0]]
+    if len(best) > 1 and found[best[0]][0]:
+        raise ValueError(
+            f"{path.name} has tables on several sheets ({', '.join(map(repr, best))}). "
+            "Keep one, or join them and pass the DataFrame."
+        )
+    cells, row = sheets[best[0]].fillna(""), -found[best[0]][1]
+    return list(cells.iloc[row]), cells.set_axis(cells.index + 1)[row + 1 :]
+
+
+def read_text(path: Path, encoding: str) -> str:
+    """A text file's contents, gunzipped if its name ends in .gz."""
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            too_large = path.stat().st_size > MAX_FILE_BYTES
+            if too_large or len(content := file.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+                raise ValueError(f"{path.name} is over the limit of 2 GiB. Split it up.")
+        return io.TextIOWrapper(io.BytesIO(content), encoding).read()
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(
+            f"{path.name} is not {encoding.removesuffix('-sig')} text. Save it as 'CSV UTF-8' or "
+            ".xlsx, or name its encoding, such as encoding='cp1252' or 'utf-16'."
+        ) from error
+    except (gzip.BadGzipFile, EOFError) as error:
+        raise ValueError(f"{path.name} is damaged ({error}). Copy it again.") from error
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    head = line[: csv.field_size_limit()].strip("\n" if separator != " " else None)
+    return next(csv.reader([head], delimiter=separator, skipinitialspace=True), [])
+
+
+def _read_text(
+    path: Path, score_header: HeaderScore, encoding: str
+) -> tuple[list[str], pd.DataFrame]:
+    stream = io.StringIO(read_text(path, encoding))
+    lines = list(islice(stream, MAX_TITLE_ROWS))
+    candidates = [
+        (row, separator, _cells(line.lstrip("#\ufeff"), separator))
+        for row, line in enumerate(lines)
+        for separator in SEPARATORS
+        if line.strip(" \t\n,;")
+    ]
+    if not candidates:
+        raise ValueError(f"{path.name} is empty.")
+    # A sentence above the table may name the columns too, so spaces count last.
+    row, separator, header = max(
+        candidates, key=lambda c: (score_header(c[2]), c[1] != " ", len(c[2]), -c[0])
+    )
+    stream.seek(sum(map(len, lines[: row + 1])))
+    # Spare columns take trailing separators, and show rows that a stray separator has shifted.
+    width = max(len(header), *(len(_cells(line, separator)) for line in lines[row:])) + 2
+    try:
+        body = pd.read_csv(
+            stream,
+            sep=separator,
+            names=range(width),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+    except pd.errors.ParserError as error:
+        raise ValueError(
+            f"{path.name} has a stray quote or separator, counting from its header: "
+            f"{str(error).strip()}. Mend that row."
+        ) from error
+    body.index += row + 2
+    last_named = max((n for n, name in enumerate(header) if name.strip()), default=0)
+    if (shifted := (body.iloc[:, last_named + 1 :] != "").any(axis=1)).any():
+        raise ValueError(
+            f"Row {shifted.idxmax()} of {path.name} has more cells than the header has names. Name "
+            f"every column, and quote labels and numbers that contain {separator!r}."
+        )
+    return header[: last_named + 1], body.iloc[:, : last_named + 1]
+
+
+def as_labels(column: pd.Series) -> np.ndarray:
+    """A column as text, "" where it is missing. Whole numbers lose their ".0"."""
+
+    def label(value: object) -> str:
+        whole = isinstance(value, float | np.floating) and float(value).is_integer()
+        text = f"{value:.0f}" if whole else str(value).strip()
+        return re.sub(f"^'(?={FORMULA_START})", "", text)  # undoes write_table's guard
+
+    codes, values = pd.factorize(column)
+    return np.array([*map(label, values), ""], dtype=object)[codes]
+
+
+def find_decimal_mark(columns: Iterable[pd.Series]) -> str:
+    """Tell from all of a table's number columns whether its decimal mark is "." or ","."""
+    doubtful = None
+    for column in columns:
+        if pd.api.types.is_numeric_dtype(column) or "," not in "".join(map(str, column.values)):
+            continue
+        text = column.astype(str).str.strip()
+        with_comma = text[text.str.fullmatch(r"[-+−]?[\d.' \u00a0\u202f]*,[\d,.]+([eE].*)?")]
+        if with_comma.str.contains(r",.*[.,]").any():
+            return "."
+        # Nothing here reaches 100,000 without smaller thousands beside it.
+        grouped = with_comma.str.fullmatch(r"[-+−]?[1-9]\d{0,2},\d{3}")
+        if not grouped.all() or (column.name in ("x", "y") and (with_comma.str.len() > 6).any()):
+            return ","
+        if len(with_comma):
+            doubtful = with_comma
+    if doubtful is None:
+        return "."
+    if any(c.astype(str).str.fullmatch(r"\s*-?\d*\.(\d{1,2}|\d{4,})\s*").any() for c in columns):
+        return "."
+    raise ValueError(
+        f"{doubtful.iloc[0]!r} in row {doubtful.index[0]} of the column {doubtful.name!r} could "
+        "have a decimal comma or a thousands separator. Pass decimal=',' or decimal='.'."
+    )
+
+
+def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
+    """A column as floats, NaN where it is missing; anything else is an error that names its row."""
+    if pd.api.types.is_timedelta64_dtype(column):
+        return (column / pd.Timedelta(1, "ms")).to_numpy(float, na_value=np.nan)
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(float, na_value=np.nan)
+    cells = column.to_numpy(object)
+    if decimal == ".":
+        try:
+            return np.where(cells == "", "nan", cells).astype(float)
+        except (ValueError, TypeError):
+            pass  # the slower way below understands more, and says where it fails
+
+    group = r"[,' \u00a0\u202f]" if decimal == "." else r"[.' \u00a0\u202f]"
+    grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+({re.escape(decimal)}\d*)?")
+
+    def number(cell: object) -> float:
+        text = str(cell).strip().replace("−", "-")
+        if text.lower() in MISSING:
+            return np.nan
+        if isinstance(cell, str) and grouped.fullmatch(text):
+            text = re.sub(group, "", text)
+        try:
+            return float(text.replace(decimal, "."))
+        except ValueError:
+            row = column.index[np.argmax(cells == cell)]
+            raise ValueError(
+                f"{text[:40]!r} in row {row} of the column {column.name!r} is not a number. "
+                "Correct it, or leave the cell empty."
+            ) from None
+
+    codes, values = pd.factorize(column)
+    return np.array([*map(number, values), np.nan])[codes]
+
+
+def as_numbers_or_labels(column: pd.Series, decimal: str) -> np.ndarray:
+    """A column of unknown meaning: numbers if that loses nothing, otherwise text."""
+    if pd.api.types.is_numeric_dtype(column):
+        return as_numbers(column, decimal)
+    labels = as_labels(column)
+    distinct = pd.Series(pd.unique(labels), dtype=object)
+    if distinct.str.contains(r"^0\d|^\d{16}|_").any() or not distinct.str.contains(r"\d").any():
+        return labels
+    for mark in (decimal, ","):
+        try:
+            numbers = as_numbers(distinct, mark)
+        except ValueError:
+            continue
+        return numbers[pd.Index(distinct).get_indexer(labels)]
+    return labels

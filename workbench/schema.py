@@ -1,0 +1,246 @@
+"""The data model: what variables mean, and how fixations are padded and unpadded.
+
+A study has its fixations over (image, fixation). What describes an image is a coordinate, so that
+``.where`` filters fixations without spreading the image's size over them.
+"""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from workbench.resources import __version__
+
+Labelled = TypeVar("Labelled", xr.Dataset, xr.DataArray)
+
+FIXATION_DIMS = ("image", "fixation")
+MAP_DIMS = ("image", "y", "x")
+ASSUMED_DEGREES = 30.0
+ASSUMED_DEGREES_NOTE = f"px_per_degree is unknown; the longer side counts as {ASSUMED_DEGREES:g}°"
+MAX_SIDE = 16_384
+CHUNK_SLOTS = 2**15
+
+BITS = "bit/fixation"
+MEANINGS: dict[Hashable, tuple[str, str]] = {
+    "x": ("horizontal position, from the left edge", "px"),
+    "y": ("vertical position, from the top edge", "px"),
+    "subject": ("observer", ""),
+    "trial": ("viewing", ""),
+    "order": ("fixation number in the trial", "1"),
+    "onset": ("start of the fixation", "ms"),
+    "duration": ("duration of the fixation", "ms"),
+    "width": ("image width", "px"),
+    "height": ("image height", "px"),
+    "px_per_degree": ("pixels per degree of visual angle", "px/deg"),
+    "stimulus": ("where the picture is", ""),
+    "true_log_likelihood": ("score of the density that generated the simulated fixation", "bit"),
+    "log_likelihood": ("held-out log-likelihood over uniform", BITS),
+    "fixation_log_likelihood": ("held-out log-likelihood of each fixation over uniform", "bit"),
+    "bandwidth": ("kernel bandwidth (geometric mean, if adaptive)", "px"),
+    "pilot_bandwidth": ("bandwidth of the pilot density", "px"),
+    "alpha": ("alpha in bandwidth = alpha / sqrt(pilot density)", "1"),
+    "weight": ("mixture weight", "1"),
+    "fold_bandwidth": ("bandwidth used while this subject is held out", "px"),
+    "fold_pilot_bandwidth": ("pilot bandwidth used while this subject is held out", "px"),
+    "fold_weight": ("mixture weight used while this subject is held out", "1"),
+    "center_bias": ("density of the other images' fixations, over uniform", "1"),
+    "model_density": ("the saliency model's density", "1/px"),
+    "n_fixations": ("number of fixations", "1"),
+    "n_subjects": ("number of observers", "1"),
+    "reason": ("why the image has no score", ""),
+    "density": ("fixation density", "1/px"),
+}
+
+
+def finish(result: Labelled, *, chunked: bool = True, **attrs: Any) -> Labelled:
+    """Give a new result its units, its settings and its chunks along ``image``."""
+    if isinstance(result, xr.DataArray):
+        return finish(result.to_dataset())[result.name].assign_attrs(
+            attrs, workbench_version=__version__
+        )
+    result = result.copy()
+    step = max(1, CHUNK_SLOTS // max(1, result.sizes.get("fixation", 1)))
+    for name, variable in result.variables.items():
+        if name in MEANINGS:
+            long_name, units = MEANINGS[name]
+            variable.attrs = {"long_name": long_name, "units": units} | variable.attrs
+        if (
+            chunked
+            and name in result.data_vars
+            and "image" in variable.dims
+            and not variable.chunks
+        ):
+            chunks = tuple(step if dim == "image" else -1 for dim in variable.dims)
+            variable.data = da.from_array(variable.data, chunks=chunks, name=False)
+    return result.assign_attrs(attrs, workbench_version=__version__)
+
+
+def provenance(source: xr.Dataset | xr.DataArray) -> dict[str, Any]:
+    """The attributes that follow data into everything made from it."""
+    return {key: source.attrs[key] for key in ("dataset", "simulated") if key in source.attrs}
+
+
+def over_images(data: Labelled) -> Labelled:
+    """Restore the image dimension that ``.sel(image=name)`` removed."""
+    if "image" in data.dims:
+        return data
+    scalars = {
+        name: ("image", c.values[None], c.attrs) for name, c in data.coords.items() if not c.dims
+    }
+    return data.drop_vars(list(scalars)).expand_dims("image").assign_coords(scalars)
+
+
+def require(data: object, names: Iterable[str], what: str) -> xr.Dataset:
+    """Check that `data` is a Dataset with images and these variables; `what` names its source."""
+    if not isinstance(data, xr.Dataset):
+        raise ValueError(f"Expected {what}, but got a {type(data).__name__}.")
+    if missing := [name for name in ("image", *names) if name not in data.variables]:
+        raise ValueError(f"Expected {what}, but this Dataset has no {', '.join(missing)}.")
+    if not data["image"].size:
+        raise ValueError("The selection holds no images. Select at least one.")
+    data = over_images(data)
+    if not data.indexes["image"].is_unique:
+        twice = data.indexes["image"][data.indexes["image"].duplicated()][0]
+        raise ValueError(
+            f"The image {twice!r} is there twice. To pool observers, join the tables from "
+            "to_table and pass them to read_fixations."
+        )
+    return data
+
+
+def require_study(study: object) -> xr.Dataset:
+    """Check that `study` has fixations and image sizes."""
+    names = ("x", "y", "subject", "width", "height")
+    return require(study, names, "a study from read_fixations or load_dataset")
+
+
+def require_fit(fit: object) -> xr.Dataset:
+    """Check that `fit` has fitted parameters."""
+    checked = require(require_study(fit), ("bandwidth", "weight"), "the result of fit(study)")
+    if "fixation" in checked["bandwidth"].dims:
+        raise ValueError(
+            "This fit was filtered by fixation, so its parameters no longer belong to its "
+            "fixations. Filter the study and fit again; select a fit's images with .sel or .isel."
+        )
+    return checked
+
+
+def for_images(data: Labelled, study: xr.Dataset, name: str) -> Labelled:
+    """The part of `data`, the argument called `name`, that belongs to the study's images."""
+    if not isinstance(data, xr.Dataset | xr.DataArray):
+        raise ValueError(f"{name} must be labelled by image, but it is a {type(data).__name__}.")
+    data, wanted = over_images(data), study.indexes["image"]
+    if "image" not in data.indexes:
+        if data.sizes["image"] != len(wanted):
+            raise ValueError(
+                f"{name} has {data.sizes['image']} unlabelled images and the study has "
+                f"{len(wanted)}. Give it an image coordinate."
+            )
+        return data.assign_coords(image=wanted)
+    if len(missing := wanted.difference(data.indexes["image"])):
+        raise ValueError(
+            f"{name} lacks {len(missing)} of the study's images, such as {missing[0]!r}. Add them, "
+            "or select the others with study.sel(image=...)."
+        )
+    return data if wanted.equals(data.indexes["image"]) else data.sel(image=wanted)
+
+
+def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
+    """Refuse an argument that is not one of its choices."""
+    if value not in list(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def image_coords(study: xr.Dataset | xr.DataArray) -> dict[Hashable, xr.Variable]:
+    """The labels, sizes and other coordinates that describe the images."""
+    return {name: c.variable for name, c in study.coords.items() if c.dims == ("image",)}
+
+
+def image_sizes(study: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """Each image's width and height, as an (image, 2) array of integers."""
+    return np.column_stack([study["width"].values, study["height"].values]).astype(int)
+
+
+def known_px_per_degree(study: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """Each image's pixels per degree, NaN where unknown."""
+    given = study["px_per_degree"].values if "px_per_degree" in study.coords else np.nan
+    return np.broadcast_to(given, study["width"].shape).astype(float)
+
+
+def px_per_degree(study: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """Each image's pixels per degree, taking its longer side as 30 degrees where unknown."""
+    known = known_px_per_degree(study)
+    return np.where(np.isnan(known), image_sizes(study).max(axis=1) / ASSUMED_DEGREES, known)
+
+
+def degrees_note(study: xr.Dataset | xr.DataArray) -> dict[str, str]:
+    """The attribute by which a result that needed degrees says that it had to assume them."""
+    return {"degrees": ASSUMED_DEGREES_NOTE} if np.isnan(known_px_per_degree(study)).any() else {}
+
+
+def pad(values: np.ndarray, image: np.ndarray, slot: np.ndarray, shape: tuple) -> np.ndarray:
+    """Spread flat values over (image, slot). Padding is NaN, or empty text."""
+    is_text = values.dtype.kind in "OUT"
+    full_shape = (*shape, *values.shape[1:])
+    result = np.full(full_shape, "", object) if is_text else np.full(full_shape, np.nan)
+    result[image, slot] = values
+    return result
+
+
+def from_rows(rows: pd.DataFrame, image: np.ndarray, coords: Mapping[Any, Any]) -> xr.Dataset:
+    """Pad a table whose rows are sorted by `image`, their positions among the images."""
+    empty = xr.Dataset(coords=coords)
+    counts = np.bincount(image, minlength=empty.sizes["image"])
+    slot = np.arange(len(image)) - (np.cumsum(counts) - counts)[image]
+    shape = (len(counts), max(1, counts.max()))
+    variables = {
+        name: padded_variable(pad(rows[name].to_numpy(), image, slot, shape)) for name in rows
+    }
+    return xr.Dataset(variables, empty.coords)
+
+
+def padded_variable(values: np.ndarray) -> xr.Variable:
+    """Wrap an (image, fixation) array without xarray's scan of text for dates."""
+    return xr.Variable(FIXATION_DIMS, values, fastpath=True)
+
+
+def to_rows(
+    study: xr.Dataset, names: Iterable[Hashable]
+) -> tuple[np.ndarray, np.ndarray, dict[Hashable, np.ndarray]]:
+    """Drop the padding: each fixation's image position, its slot, and the named variables."""
+    variables = {name: study[name].variable for name in {"x", *names}}
+    sizes = {dim: study.sizes[dim] for dim in FIXATION_DIMS}
+    arrays = [variable.set_dims(sizes).data for variable in variables.values()]
+    values = dict(zip(variables, da.compute(*arrays, optimize_graph=False), strict=True))
+    image, slot = np.nonzero(~np.isnan(values["x"]))
+    return image, slot, {name: values[name][image, slot] for name in names}
+
+
+def pixel_coords(width: int, height: int) -> dict[Hashable, np.ndarray]:
+    """The positions of a picture's pixel centres."""
+    return {"y": np.arange(height) + 0.5, "x": np.arange(width) + 0.5}
+
+
+def as_maps(
+    values: da.Array, study: xr.Dataset, name: str, between: Mapping | None = None, **attrs: Any
+) -> xr.DataArray:
+    """Label a lazy stack over the study's images, any dimensions `between`, then y and x."""
+    between = dict(between or {})
+    coords = image_coords(study) | between | pixel_coords(values.shape[-1], values.shape[-2])
+    maps = xr.DataArray(values, coords, ("image", *between, "y", "x"), name=name)
+    return finish(maps, **provenance(study), **attrs)
+
+
+def map_shape(study: xr.Dataset | xr.DataArray) -> tuple[int, int]:
+    """The height and width that hold every image of the study."""
+    width, height = image_sizes(study).max(axis=0)
+    return int(height), int(width)
+
+
+def image_area(picture: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Blank what lies beyond a smaller image's edge, and return the view of what lies within."""
+    picture[..., height:, :] = picture[..., :height, width:] = np.nan
+    return picture[..., :height, :width]

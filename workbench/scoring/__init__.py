@@ -1,0 +1,1 @@
+"""Scores, and what can be concluded from them."""
