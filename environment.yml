@@ -5,10 +5,12 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - bokeh>=3.7
+  - bokeh>=3.8
+  - cachetools>=5.3
   - click>=8.2
   - contourpy>=1.3
   - dask-core>=2025.5
+  - h5py>=3.12
   - holoviews>=1.21
   - ipywidgets>=8.1
   - jupyter_bokeh>=4.0.5

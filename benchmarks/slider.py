@@ -7,6 +7,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
+from benchmarks.report import publish
 from tests import browser
 
 BARE = """
@@ -41,4 +42,5 @@ if __name__ == "__main__":
         folder = Path(name, "notebooks")
         with browser.serve("lab", folder, Path(name, "home")) as server:
             bare, ours = (median_milliseconds(server, folder, code) for code in (BARE, OURS))
-    print(f"bare Bokeh image {bare:.0f} ms, LOSO dashboard {ours:.0f} ms: {ours / bare:.2f}x")
+    times = {"Bare Bokeh image": f"{bare:.0f} ms", "LOSO dashboard": f"{ours:.0f} ms"}
+    publish("slider", [times | {"Ratio": f"{ours / bare:.2f}×"}])

@@ -162,3 +162,9 @@ TIME_A_STEP = f"""async ([handle, key]) => {{
 
 def time_a_step(page, label, key):
     return page.evaluate(TIME_A_STEP, [slider(page, label).element_handle(), key])
+
+
+def tap(page, figure, x, y):
+    """Click the n-th figure at fractions of its width and height."""
+    box = page.locator(".bk-Canvas").nth(figure).bounding_box()
+    page.mouse.click(box["x"] + x * box["width"], box["y"] + y * box["height"])

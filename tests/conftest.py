@@ -1,6 +1,8 @@
 import os
+import warnings
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import workbench as wb
@@ -61,3 +63,11 @@ def page(chromium, request):
         if folder := os.environ.get("WORKBENCH_SCREENSHOTS"):
             page.screenshot(path=Path(folder, f"{request.node.name}.png"))
         assert page.problems == []
+
+
+@pytest.fixture
+def pysaliency(monkeypatch):
+    monkeypatch.setattr(np, "string_", np.bytes_, raising=False)  # its writers predate NumPy 2
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield pytest.importorskip("pysaliency", reason="needs the bench extra")

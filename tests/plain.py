@@ -55,7 +55,7 @@ def best(points, fold, size, adaptive):
             bounds=np.log([(1, longest), (1, longest), (1e-4, 1e4)]),
             options={"ftol": 1e-13, "gtol": 1e-8},
         )
-        for share in ((0.01, 0.03, 0.1, 0.3) if adaptive else (0.1,))
+        for share in ((0.002, 0.01, 0.03, 0.1, 0.3) if adaptive else (0.1,))
     ]
     return named(min(results, key=lambda result: result.fun).x)
 

@@ -26,6 +26,16 @@ _EXERCISES: dict[str, tuple[Callable[..., Any], str]] = {
         ),
         "Both fits need parameters='per_image'. Subtract the nested score from the LOSO one.",
     ),
+    "nested gain": (
+        lambda study: (
+            _bits(study, parameters="per_image") - _bits(study, kernel="fixed", parameters="global")
+        ),
+        "Pass ioc_variants(study, ['baseline', 'paper, nested']) to compare.",
+    ),
+    "odd one out": (
+        lambda fit: wb.ioc(fit, by="subject")["log_likelihood"].mean("image").to_series().idxmin(),
+        "Take ioc(fit, by='subject'), average over the images, and find the lowest.",
+    ),
 }
 
 

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -15,6 +15,7 @@ from dask.system import CPU_COUNT
 from numba.core import event
 from tqdm.auto import tqdm
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 Listener = Callable[[str, float], None]
 
@@ -50,6 +51,21 @@ def progress(listener: Listener | None = None) -> Iterator[Listener]:
         _listener.reset(token)
         for bar in bars:
             bar.close()
+
+
+def in_steps(function: Callable[[Item], Result], items: Mapping[str, Item]) -> list[Result]:
+    """Apply a function to one item after another, each a named, equal part of the progress."""
+    results: list[Result] = []
+
+    def report_part(name: str, stage: str, fraction: float) -> None:
+        overall = fraction if fraction < 0 else (len(results) + fraction) / len(items)
+        report(f"{name}: {stage}", overall)
+
+    with progress() as report:
+        for name, item in items.items():
+            with progress(partial(report_part, name)):
+                results.append(function(item))
+    return results
 
 
 class _CompileNotice(event.Listener):

@@ -51,6 +51,16 @@ MEANINGS: dict[Hashable, tuple[str, str]] = {
     "n_fixations": ("number of fixations", "1"),
     "n_subjects": ("number of observers", "1"),
     "reason": ("why the image has no score", ""),
+    "information_gain": ("log-likelihood over the baseline", BITS),
+    "auc": ("area under the ROC curve", "1"),
+    "nss": ("normalised scanpath saliency", "1"),
+    "time": ("time", "ms"),
+    "fps": ("frame rate", "1/s"),
+    "dwell_time": ("time spent in the area, per trial", "ms"),
+    "fixation_count": ("fixations in the area, per trial", "1"),
+    "time_to_first_fixation": ("time to the first fixation in the area", "ms"),
+    "density_mass": ("share of the fitted density in the area", "1"),
+    "area_share": ("share of the image in the area", "1"),
     "density": ("fixation density", "1/px"),
 }
 
@@ -154,9 +164,22 @@ def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
+def check_names(name: str, values: Iterable[str], choices: Iterable[str]) -> list[str]:
+    """One or more of the choices, as a list without repeats."""
+    chosen = [values] if isinstance(values, str) else list(dict.fromkeys(values))
+    for value in chosen or [""]:
+        check_choice(name, value, choices)
+    return chosen
+
+
 def image_coords(study: xr.Dataset | xr.DataArray) -> dict[Hashable, xr.Variable]:
     """The labels, sizes and other coordinates that describe the images."""
     return {name: c.variable for name, c in study.coords.items() if c.dims == ("image",)}
+
+
+def clusters(study: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """For each image, the label of what it is not independent of: its video, or else itself."""
+    return study["video" if "video" in study.coords else "image"].values
 
 
 def image_sizes(study: xr.Dataset | xr.DataArray) -> np.ndarray:
@@ -199,7 +222,8 @@ def from_rows(rows: pd.DataFrame, image: np.ndarray, coords: Mapping[Any, Any]) 
     variables = {
         name: padded_variable(pad(rows[name].to_numpy(), image, slot, shape)) for name in rows
     }
-    return xr.Dataset(variables, empty.coords)
+    # Numbered slots let xarray join studies whose padding differs.
+    return xr.Dataset(variables, empty.coords).assign_coords(fixation=np.arange(shape[1]))
 
 
 def padded_variable(values: np.ndarray) -> xr.Variable:

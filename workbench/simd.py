@@ -20,6 +20,10 @@ LANES = 16
 Lanes = Any
 
 compiled: Callable[..., Any] = numba.njit(cache=True, nogil=True, error_model="numpy")
+# For plain loops that add floats up, which LLVM vectorises only if it may change their order.
+reordered: Callable[..., Any] = numba.njit(
+    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
+)
 inlined: Callable[..., Any] = numba.njit(forceinline=True, error_model="numpy")
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)

@@ -19,10 +19,8 @@ def test_results_come_back_whole(study, fit, tmp_path):
 
 def test_longer_labels_survive_a_concat(study, tmp_path):
     wb.save(study, tmp_path / "a.zarr")
-    other = study.assign(subject=study.subject.compute() + "-with-a-long-name").isel(image=[0])
-    both = xr.concat(
-        [wb.load(tmp_path / "a.zarr"), other.assign_coords(image=["a much longer label"])], "image"
-    )
+    rows = wb.to_table(study)[:20].assign(image="a much longer label", subject="a longer name")
+    both = xr.concat([wb.load(tmp_path / "a.zarr"), wb.read_fixations(rows)], "image", join="outer")
     wb.save(both, tmp_path / "a.zarr")
     assert wb.to_table(wb.load(tmp_path / "a.zarr")).equals(wb.to_table(both))
 

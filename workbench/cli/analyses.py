@@ -9,15 +9,15 @@ from workbench.cli import options
 from workbench.cli.options import choice
 
 
-def _held_value(text: str) -> tuple[str, float]:
+def _held_value(text: str) -> tuple[str, float | str]:
     name, value = options.parse_pair(text)
-    return name, float(value)
+    return name, value if value.endswith("deg") else float(value)
 
 
 @click.command()
 @options.study_options
 @click.option("--kernel", **choice("adaptive", "fixed"))
-@click.option("--parameters", **choice("hierarchical", "per_image", "global"))
+@click.option("--parameters", **choice("hierarchical", "per_image", "global", "per_clip"))
 @click.option("--validation", **choice("nested", "loso", "lofo"))
 @click.option("--components", default="uniform,center_bias", help="Beside the KDE, or 'none'.")
 @click.option(
@@ -25,7 +25,7 @@ def _held_value(text: str) -> tuple[str, float]:
     type=_held_value,
     multiple=True,
     metavar="NAME=VALUE",
-    help="Pin a parameter, such as bandwidth=16 or uniform=0.01. May be repeated.",
+    help="Pin a parameter, such as bandwidth=16, bandwidth=1deg or uniform=0.01. May be repeated.",
 )
 @options.output_options
 def fit(

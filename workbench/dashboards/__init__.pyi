@@ -1,1 +1,3 @@
+from .consistency import ioc as ioc
 from .density_fit import loso as loso
+from .frames import video as video

@@ -1,9 +1,11 @@
 """A HoloViews figure as a widget that changes in place."""
 
+from collections.abc import Callable
 from typing import Any
 
 import holoviews as hv
 import ipywidgets as widgets
+from bokeh.events import Tap
 from jupyter_bokeh import BokehModel
 
 _MOVING = {"xlim", "ylim", "title"}
@@ -19,15 +21,17 @@ class Canvas(widgets.Box):
     """Shows one overlay. New data is written into the drawn glyphs, so nothing flickers.
 
     Give every layer constant colours and the overlay explicit limits. If layers or options change,
-    the figure is built anew.
+    the figure is built anew. `on_tap` gets the coordinates of a click.
     """
 
     children: Any
 
-    def __init__(self) -> None:
+    def __init__(self, on_tap: Callable[[float, float], object] | None = None) -> None:
         super().__init__(layout={"flex": "0 0 auto", "overflow": "visible"})
+        self.on_tap = on_tap
         self.figure: Any = None
         self._plot: Any = None
+        self._retired: Any = ()
         self._structure: object = None
 
     def show(self, overlay: hv.Overlay) -> None:
@@ -63,6 +67,9 @@ class Canvas(widgets.Box):
 
     def _build(self, overlay: hv.Overlay) -> None:
         self._plot = hv.renderer("bokeh").get_plot(overlay)
-        old, self.children = self.children, [_Model(self._plot.state)]
-        for model in old:
+        if on_tap := self.on_tap:
+            self._plot.state.on_event(Tap, lambda event: on_tap(event.x, event.y))
+        # The figure that is being replaced still sends messages, so close the one before it.
+        for model in self._retired:
             model.close()
+        self._retired, self.children = self.children, [_Model(self._plot.state)]

@@ -1,5 +1,6 @@
 """The LOSO dashboard: see how bandwidths and weights change a density and its held-out score."""
 
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
@@ -10,7 +11,7 @@ import xarray as xr
 import workbench as wb
 from workbench import schema
 from workbench.dashboards.canvas import Canvas
-from workbench.dashboards.frame import CONTROL, Dashboard, html_table, row
+from workbench.dashboards.frame import CONTROL, Dashboard, html_table, row, show_picture
 from workbench.dashboards.pickers import ImagePicker, StudyPicker
 from workbench.density.center_bias import center_bias
 from workbench.density.fitted import pooled_or_fold
@@ -49,7 +50,7 @@ class LosoDashboard(Dashboard):
                 "Centre bias", "Weight of the centre bias", 1e-4, 1, 0.05, ".4f"
             ),
         }
-        self.pooling = widgets.Dropdown(description="Parameters", options=POOLINGS, **CONTROL)
+        self.pooling = widgets.Dropdown(description="Parameters", options=POOLINGS[:3], **CONTROL)
         self.validation = widgets.Dropdown(description="Validation", options=VALIDATIONS, **CONTROL)
         self.fit_button = self.button("Fit", self._start_fit, "Fit every image of the study")
         self.fit_button.button_style, self.fit_button.layout.width = "primary", "325px"
@@ -87,13 +88,10 @@ class LosoDashboard(Dashboard):
             self._move_sliders_to_fit(self.fit.sel(image=self.image.value))
         drawn = self._evaluate() + pictures.fixation_layers(self._one, self.subject.value)
         without = f", density without {self.subject.value}" * (self.subject.value is not None)
-        try:
-            figure = pictures.over_stimulus(self._one, drawn, 520, title=self.image.value + without)
-        except ValueError as error:  # the picture is out of reach, but the density is not
-            self.say(str(error), error=True)
-            bare = self._one.drop_vars("stimulus")
-            figure = pictures.over_stimulus(bare, drawn, 520, title=self.image.value + without)
-        self.canvas.show(figure)
+        draw = partial(
+            pictures.over_stimulus, drawn=drawn, width=520, title=self.image.value + without
+        )
+        show_picture(self, self.canvas, draw, self._one)
 
     def _move_sliders_to_fit(self, fitted: xr.Dataset) -> None:
         prefix, fitted = ("", fitted)

@@ -13,6 +13,7 @@ import ipywidgets as widgets
 import pandas as pd
 
 from workbench import parallel
+from workbench.dashboards.canvas import Canvas
 from workbench.io.export import write_table
 from workbench.plots import theme
 
@@ -90,6 +91,10 @@ class Dashboard(widgets.VBox):
                     self._show_error(error)
 
         return guarded
+
+    def canvas_with_tap(self, action: Callable[[float, float], object]) -> Canvas:
+        """A canvas that passes a click's coordinates to the action."""
+        return Canvas(lambda x, y: self.guard(lambda: action(x, y))())
 
     def button(
         self, text: str, action: Callable[[], object], tooltip: str = "", icon: str = ""
@@ -179,6 +184,15 @@ def html_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 def row(*parts: widgets.Widget) -> widgets.Box:
     """Parts side by side, wrapping on a narrow screen."""
     return widgets.HBox(parts, layout={"flex_flow": "row wrap"})
+
+
+def show_picture(board: Dashboard, canvas: Canvas, draw: Callable[[Any], Any], study: Any) -> None:
+    """Show ``draw(study)``. If the stimulus is out of reach, say so and draw on grey."""
+    try:
+        canvas.show(draw(study))
+    except ValueError as error:
+        canvas.show(draw(study.drop_vars("stimulus", errors="ignore")))
+        board.say(f"No picture. {error}")
 
 
 def collect_warnings(work: Callable[[], Result]) -> tuple[Result, str]:

@@ -79,8 +79,9 @@ def model_inputs(fit: xr.Dataset) -> list[da.Array]:
 
 
 def pooled_or_fold(fit: xr.Dataset, without: str | None) -> np.ndarray:
-    """The density of a one-image fit without a model, drawn at once; NaN if it has none."""
+    """The density of a one-image fit, drawn at once; NaN if it has none."""
     (image,), _ = unpack(fit)
     picture = np.full(image.size[::-1], np.nan, np.float32)
     density = image.density(-1 if without is None else fit.indexes["fold"].get_loc(without))
-    return paint(density, picture) if density else picture
+    models = (maps[0].compute() for maps in model_inputs(fit))
+    return paint(density, picture, *models) if density else picture

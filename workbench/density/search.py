@@ -1,4 +1,4 @@
-"""Find one image's best parameters.
+"""Find the best parameters for one image, or for the frames of one clip.
 
 An evaluation takes microseconds, so the optimiser is compiled too: SciPy's would spend most of its
 time in Python, holding the lock that other images' threads need.
@@ -32,9 +32,16 @@ class Prior(NamedTuple):
 
 @compiled
 def _log_posterior(
-    sample: Sample, mixture: Mixture, prior: Prior, theta: np.ndarray
+    samples: list[Sample], mixture: Mixture, prior: Prior, theta: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
-    value, gradient, curvature = log_likelihood(sample, mixture, theta)
+    value, gradient, curvature = log_likelihood(samples[0], mixture, theta)
+    for n in range(1, len(samples)):
+        more, more_gradient, more_curvature = log_likelihood(samples[n], mixture, theta)
+        value += more
+        for a in range(PARAMETERS):
+            gradient[a] += more_gradient[a]
+            for b in range(PARAMETERS):
+                curvature[a, b] += more_curvature[a, b]
     for a in range(PARAMETERS):
         for b in range(PARAMETERS):
             pull = prior.precision[a, b] * (theta[b] - prior.mean[b])
@@ -98,15 +105,15 @@ def _learn_curvature(curvature: np.ndarray, step: np.ndarray, change: np.ndarray
 
 @compiled
 def climb(
-    sample: Sample, mixture: Mixture, prior: Prior, start: np.ndarray, tolerance: float
+    samples: list[Sample], mixture: Mixture, prior: Prior, start: np.ndarray, tolerance: float
 ) -> tuple[float, np.ndarray]:
     """Climb to the nearest peak of the posterior; return its height and place."""
     theta, moved = np.empty(PARAMETERS), np.empty(PARAMETERS)
     for a in range(PARAMETERS):
         theta[a] = min(max(start[a], prior.lower[a]), prior.upper[a])
-    if len(sample.starts) < 3:  # one fold cannot validate anything
+    if not samples:
         return 0.0, theta
-    value, gradient, curvature = _log_posterior(sample, mixture, prior, theta)
+    value, gradient, curvature = _log_posterior(samples, mixture, prior, theta)
     reach = 1.0
     for _ in range(100):
         step = _newton_step(gradient, curvature, prior, theta)
@@ -117,7 +124,7 @@ def climb(
         for a in range(PARAMETERS):
             trial[a] = min(max(theta[a] + reach * step[a], prior.lower[a]), prior.upper[a])
             moved[a] = trial[a] - theta[a]
-        new_value, new_gradient, new_curvature = _log_posterior(sample, mixture, prior, trial)
+        new_value, new_gradient, new_curvature = _log_posterior(samples, mixture, prior, trial)
         if not new_value > value:
             reach *= 0.4
             continue
@@ -131,16 +138,16 @@ def climb(
 
 
 @compiled
-def best_parameters(sample: Sample, mixture: Mixture, prior: Prior) -> np.ndarray:
-    """The best parameters, as a function of this sample and prior alone.
+def best_parameters(samples: list[Sample], mixture: Mixture, prior: Prior) -> np.ndarray:
+    """The best parameters, as a function of these samples and the prior alone.
 
     A proper prior leaves one peak near its mean. Without one the score has several, so the whole
     range of the pilot bandwidth (or else the bandwidth) is scanned, and each good peak climbed.
     """
     axis = PILOT if prior.lower[PILOT] < prior.upper[PILOT] else BANDWIDTH
     span = prior.upper[axis] - prior.lower[axis]
-    if prior.precision[axis, axis] > 0 or span == 0 or len(sample.starts) < 3:
-        return climb(sample, mixture, prior, prior.mean, CONVERGED)[1]
+    if prior.precision[axis, axis] > 0 or span == 0 or not samples:
+        return climb(samples, mixture, prior, prior.mean, CONVERGED)[1]
 
     stops = math.ceil(span / SCAN_STEP) + 1
     heights, places = np.full(stops + 1, -np.inf), [prior.mean] * stops
@@ -148,13 +155,13 @@ def best_parameters(sample: Sample, mixture: Mixture, prior: Prior) -> np.ndarra
     for stop in range(stops):
         pinned.lower[axis] = pinned.upper[axis] = prior.lower[axis] + span * stop / (stops - 1)
         start = places[stop - 1] if axis == PILOT else prior.mean
-        heights[stop], places[stop] = climb(sample, mixture, pinned, start, ROUGHLY)
+        heights[stop], places[stop] = climb(samples, mixture, pinned, start, ROUGHLY)
 
     best_height, best = -np.inf, places[0]
     for stop in range(stops):
         is_peak = heights[stop] >= max(heights[stop - 1], heights[stop + 1])
         if is_peak and heights[stop] > heights.max() - RIVAL:
-            height, place = climb(sample, mixture, prior, places[stop], POLISHED)
+            height, place = climb(samples, mixture, prior, places[stop], POLISHED)
             if height > best_height:
                 best_height, best = height, place
     return best

@@ -1,6 +1,7 @@
 """The public datasets that we know: where their files are, and how to get them intact."""
 
 import os
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
@@ -40,13 +41,14 @@ def cache_folder() -> Path:
 
 def fetch(name: str, file: str) -> Path:
     """A dataset's file, verified: from WORKBENCH_DATA if it is there, else the cache or the web."""
-    if name not in entries() or file not in checksums(name):
+    checksum = checksums(name).get(file) if name in entries() else None
+    # A few sets have no published sums for their stimuli; the commit in the address pins those.
+    pictures = re.escape(entries().get(name, {}).get("stimuli", "?")) + r"\w[\w.-]*"
+    if not checksum and not re.fullmatch(pictures, file):
         raise ValueError(f"The catalogue has no file {file!r} in {name!r}. Upgrade the workbench.")
-    checksum = checksums(name)[file]
-    if (folder := os.environ.get("WORKBENCH_DATA")) and (
-        path := Path(folder, name, file)
-    ).is_file():
-        if pooch.file_hash(str(path)) != checksum:
+    folder = os.environ.get("WORKBENCH_DATA")
+    if folder and (path := Path(folder, name, file)).is_file():
+        if checksum and pooch.file_hash(str(path)) != checksum:
             raise ValueError(f"{path} differs from the published file. Replace or remove it.")
         return path.resolve()
 
@@ -69,7 +71,9 @@ def location(name: str, file: str) -> str:
     return f"{SCHEME}{name}/{file}"
 
 
-def fetch_location(location: str) -> Path:
-    """The file that `location` names."""
+def resolve(location: str) -> Path:
+    """The file that a location names: a plain path, or one from `location`."""
+    if not location.startswith(SCHEME):
+        return Path(location)
     name, _, file = location.removeprefix(SCHEME).partition("/")
     return fetch(name, file)

@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io import tables
+from workbench.io import coco, pysaliency, tables
 from workbench.io.columns import FIXATION_SPELLINGS, candidates, match_columns, roles_first, unit_of
 from workbench.io.stimuli import match_stimuli
 from workbench.io.study import build_study, natural_order, warn_of_dropped
@@ -23,7 +23,10 @@ _NUMBERS = ("x", "y", "order", "onset", "duration", *_PER_IMAGE)
 _MILLISECONDS = {"ms": 1, "msec": 1, "us": 1e-3, "µs": 1e-3} | dict.fromkeys(
     ("s", "sec", "secs", "seconds"), 1000
 )
-_RESERVED = {"image", "fixation", "fold", "component", "is_first", "model", *schema.MEANINGS}
+_RESERVED = {"image", "fixation", "fold", "component", "is_first", "model", *schema.MEANINGS} - {
+    "time",
+    "fps",
+}
 
 
 def read_fixations(
@@ -47,12 +50,14 @@ def read_fixations(
     ----------
     source
         A text table, an .xlsx workbook or a DataFrame; or a list of them, such as one file a
-        subject. It needs columns for image, subject, x and y. Other columns are kept.
+        subject. It needs columns for image, subject, x and y. Other columns are kept. Also
+        pysaliency's ``fixations.hdf5``, and the JSON files of COCO-Search18 and COCO-Freeview.
     size
         Every image's width and height in pixels. Not needed with `stimuli`, or if the table has
         width and height columns.
     stimuli
-        The folder with the pictures. If `size` is given too, they were shown at that size.
+        The folder with the pictures. If `size` is given too, they were shown at that size. For
+        pysaliency, its stimuli file (by default ``stimuli.hdf5`` beside the fixations).
     px_per_degree
         Pixels per degree of visual angle.
     columns
@@ -86,18 +91,23 @@ def read_fixations(
     sources: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     if not sources:
         raise ValueError("The list of tables is empty. Check the pattern that found them.")
+    name = Path(sources[0]).name if isinstance(sources[0], str | PathLike) else "table"
+    known = None
+    if name.lower().endswith(pysaliency.SUFFIXES):
+        paths = [Path(part).expanduser() for part in sources]
+        known = pysaliency.read_images(Path(stimuli or paths[0].with_name("stimuli.hdf5")))
+        sources, stimuli = [pysaliency.read_rows(path, known.index) for path in paths], None
+    elif name.lower().endswith(".json"):
+        sources = [coco.read_rows(Path(part).expanduser(), encoding) for part in sources]
+        size = size or coco.SIZE
     parts = [_read_rows(part, given, decimal, encoding) for part in sources]
     rows = pd.concat(parts, ignore_index=True)
-    for name in rows.columns.difference(_NUMBERS):
-        rows[name] = (
-            tables.as_labels(rows[name])
-            if name in ("image", "subject")
-            else tables.as_numbers_or_labels(rows[name], parts[0].attrs["decimal"])
-        )
+    for column in rows.columns.difference([*_NUMBERS, "image", "subject"]):
+        rows[column] = tables.as_numbers_or_labels(rows[column], parts[0].attrs["decimal"])
     if rows.empty:
         raise ValueError("The table has a header but no fixations.")
 
-    images = _images(rows, size, stimuli, px_per_degree)
+    images = _images(rows, known, size, stimuli, px_per_degree)
     sizes = images[["width", "height"]].to_numpy(float)[images.index.get_indexer(rows["image"])]
     frame = sizes if screen is None else np.broadcast_to(_pair("screen", screen), sizes.shape)
     position = rows[["x", "y"]].to_numpy() * (frame if units == "fraction" else 1)
@@ -107,7 +117,6 @@ def read_fixations(
         position[:, 1] = frame[:, 1] - position[:, 1]
     rows[["x", "y"]] = position - (frame - sizes) / 2
 
-    name = "table" if isinstance(sources[0], pd.DataFrame) else Path(sources[0]).name
     simulated = {"simulated": 1} if "true_log_likelihood" in rows else {}
     rows = rows.drop(columns=list(_PER_IMAGE), errors="ignore")
     return warn_of_dropped(build_study(rows, images, forced_start, dataset=name, **simulated))
@@ -183,6 +192,7 @@ def _times_to_milliseconds(rows: pd.DataFrame, roles: dict[str, str]) -> None:
 
 def _images(
     rows: pd.DataFrame,
+    known: pd.DataFrame | None,
     size: tuple[int, int] | None,
     stimuli: str | PathLike[str] | None,
     px_per_degree: float | None,
@@ -200,6 +210,8 @@ def _images(
             f"The {varying.any().idxmax()} of the image {varying.any(axis=1).idxmax()!r} differs "
             "between rows. Give each image one value, or pass it as an argument."
         )
+    if known is not None:
+        images = known.loc[labels]
     if stimuli is not None:
         images = match_stimuli(labels, stimuli).assign(**images)
     if size is not None:

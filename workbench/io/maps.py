@@ -1,6 +1,7 @@
 """Bring a user's saliency maps onto the study's images."""
 
 from functools import partial
+from pathlib import Path
 
 import dask.array as da
 import numpy as np
@@ -8,6 +9,7 @@ import xarray as xr
 from PIL import Image
 
 from workbench import parallel, schema
+from workbench.io.stimuli import open_picture
 
 KINDS = ("map", "density", "log_density")
 
@@ -67,3 +69,11 @@ def fit_to_image(values: np.ndarray, label: str, size: np.ndarray, kind: str) ->
         )
     values = np.maximum(values, highest - 100) if kind == "log_density" else values
     return np.asarray(Image.fromarray(values).resize((width, height), Image.Resampling.BILINEAR))
+
+
+def read_mask(path: Path) -> np.ndarray:
+    """A mask picture as booleans: set where it is brighter than half its brightest pixel."""
+    with open_picture(path) as picture:
+        colours = np.asarray(picture.convert("RGBA"))
+    values = np.minimum(colours[..., :3].max(axis=2), colours[..., 3])
+    return values > values.max() / 2

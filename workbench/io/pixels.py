@@ -8,7 +8,9 @@ from PIL import Image
 
 from workbench import schema
 from workbench.io import catalogue
+from workbench.io.pysaliency import ARRAY_MARK, read_array
 from workbench.io.stimuli import read_rgb
+from workbench.io.video import FRAME_MARK, read_frame
 from workbench.simulation import scenes
 
 
@@ -36,9 +38,13 @@ def read_pixels(location: str, width: int, height: int) -> np.ndarray:
     if not location:
         raise ValueError("This study has no pictures. Read it with stimuli=folder.")
     if location.startswith(scenes.SCHEME):
-        picture = scenes.draw(scenes.scene_at(location), width, height)
-    elif location.startswith(catalogue.SCHEME):
-        picture = read_rgb(catalogue.fetch_location(location))
+        picture = scenes.draw(scenes.scene_at(location.partition(FRAME_MARK)[0]), width, height)
+    elif FRAME_MARK in location:
+        file, _, frame = location.rpartition(FRAME_MARK)
+        picture = read_frame(catalogue.resolve(file), int(frame))
+    elif ARRAY_MARK in location:
+        file, _, name = location.rpartition(ARRAY_MARK)
+        picture = Image.fromarray(read_array(Path(file), name).astype(np.uint8)).convert("RGB")
     else:
-        picture = read_rgb(Path(location))
+        picture = read_rgb(catalogue.resolve(location))
     return np.asarray(picture.resize((width, height), Image.Resampling.LANCZOS))

@@ -76,7 +76,8 @@ def build_study(
             f"{MAX_SLOTS:,}. Read the crowded images as a study of their own."
         )
     study = schema.from_rows(rows[kept], image[kept], described.coords)
-    return schema.finish(study, **attrs | dict(zip(DROP_REASONS, counts, strict=True)))
+    attrs.update(zip(DROP_REASONS, counts, strict=True))
+    return schema.finish(study, **attrs)
 
 
 def _in_viewing_order(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,3 +1,8 @@
+from .charts import intervals as intervals
+from .charts import observers as observers
+from .charts import over_time as over_time
+from .charts import per_image_gain as per_image_gain
+from .charts import weights as weights
 from .pictures import density as density
 from .pictures import density_styles as density_styles
 from .pictures import fixations as fixations

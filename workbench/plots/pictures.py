@@ -33,6 +33,7 @@ def density(
     highlight: str | None = None,
     title: str | None = None,
     width: int = 560,
+    axes: bool = True,
 ) -> hv.Overlay:
     """One image with a density and the fixations.
 
@@ -50,12 +51,14 @@ def density(
         all, and ``"quantiles"`` encloses 25, 50, 75 and 95% of the mass.
     highlight
         A subject whose fixations are marked.
-    title, width
-        The heading, and the picture's width on the screen.
+    title, width, axes
+        The heading, the picture's width on the screen, and whether it has axes.
     """
     one = select_image(study, image)
     drawn = layers.density_layers(_density_of(one, densities), style)
-    return over_stimulus(one, drawn + fixation_layers(one, highlight), width, title=title)
+    return over_stimulus(
+        one, drawn + fixation_layers(one, highlight), width, title=title, axes=axes
+    )
 
 
 def density_styles(

@@ -91,6 +91,8 @@ def _tidy(plot: Any, _: Any) -> None:
     figure = plot.state
     figure.toolbar.logo, figure.toolbar.autohide = None, True
     figure.axis.axis_label_text_font_style = "normal"
+    for tool in figure.hover:
+        tool.limit = 1
     figure.output_backend = "canvas"  # WebGL is slower to update, and some browsers lack it
 
 

@@ -1,0 +1,155 @@
+"""Inter-observer consistency: how well the other observers predict each fixation."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from workbench import parallel, schema
+from workbench.density.center_bias import center_bias_at, center_bias_grids
+from workbench.density.fitted import FittedImage, model_inputs, unpack
+from workbench.io.study import natural_order
+from workbench.scoring.held_out import fixation_metrics
+
+METRICS = ("log_likelihood", "information_gain", "auc", "nss")
+
+
+def ioc(
+    fit: xr.Dataset,
+    *,
+    by: str | None = None,
+    bins: Sequence[float] | None = None,
+    metrics: Iterable[str] = METRICS,
+    held_out: bool = True,
+) -> xr.Dataset:
+    """Each image's inter-observer consistency, from the folds of a fit.
+
+    Parameters
+    ----------
+    fit
+        From `fit`. Each fixation is scored by the density that left it out.
+    by
+        A variable of the fixations, such as ``"subject"``, ``"order"`` or ``"onset"``, which
+        becomes a further dimension. The densities still come from all of the others' fixations; for
+        densities from one window alone, see `ioc_over_time`.
+    bins
+        Edges that divide a numeric `by` into windows, each including its start.
+    metrics
+        Any of ``"log_likelihood"`` (over uniform), ``"information_gain"`` (over the centre bias),
+        ``"auc"`` and ``"nss"``.
+    held_out
+        False scores the pooled density on its own fixations. That upper estimate overfits, and is
+        only for contrast.
+
+    Returns
+    -------
+    The metrics and ``n_fixations`` over ``image``. `summarize` gives the dataset's figures.
+    """
+    metrics = schema.check_names("A metric", metrics, METRICS)
+    fit = schema.require_fit(fit)
+    images, fixations = unpack(fit)
+    scores = {
+        "log_likelihood": fit["fixation_log_likelihood"].values[fixations.image, fixations.slot]
+    }
+    if not held_out or {"auc", "nss"} & set(metrics):
+        leave_out = "nothing" if not held_out else fit.attrs.get("validation", "loso")
+        measures = [partial(_score_image, image, leave_out) for image in images]
+        parts = parallel.measure_maps(measures, *model_inputs(fit), stage="Scoring folds")
+        bits, scores["auc"], scores["nss"] = np.hstack(parts)
+        scores |= {} if held_out else {"log_likelihood": bits}
+    if "information_gain" in metrics:
+        grids = (
+            fit["center_bias"].values if "center_bias" in fit else center_bias_grids(fit, fixations)
+        )
+        baseline = center_bias_at(grids, fixations, schema.image_sizes(fit))
+        scores["information_gain"] = scores["log_likelihood"] - np.log2(baseline)
+
+    codes, labels = np.zeros(len(fixations.image), int), pd.Index([0])
+    if by is not None:
+        codes, labels = categories(values_of(fit, by)[fixations.image, fixations.slot], bins)
+    shape, kept = (len(images), len(labels)), codes >= 0
+    cell = (fixations.image * len(labels) + codes)[kept]
+    counts = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
+    dims = ("image", by or "all")
+    means = {
+        name: (
+            dims,
+            np.bincount(cell, scores[name][kept], counts.size).reshape(shape)
+            / np.where(counts, counts, np.nan),
+        )
+        for name in metrics
+    }
+    result = xr.Dataset(means | {"n_fixations": (dims, counts)}, schema.image_coords(fit))
+    result = result.assign_coords({by: labels}) if by else result.squeeze("all")
+    settings = {
+        key: fit.attrs[key]
+        for key in ("kernel", "parameters", "validation", "components")
+        if key in fit.attrs
+    }
+    settings |= {} if held_out else {"validation": "upper"}
+    return schema.finish(result, **schema.provenance(fit), **settings)
+
+
+def _score_image(image: FittedImage, leave_out: str, *model: np.ndarray) -> np.ndarray:
+    scores = np.full((3, len(image.position)), np.nan)
+    if not (pooled := image.density()):
+        return scores
+    if leave_out == "nothing":
+        return fixation_metrics(pooled, image.position, *model)
+    if leave_out == "lofo":
+        for n, position in enumerate(image.position):
+            others = pooled._replace(points=np.delete(pooled.points, n, axis=1).copy())
+            scores[:, [n]] = fixation_metrics(others, position[None], *model)
+        return scores
+    for fold in np.unique(image.fold):
+        own = image.fold == fold
+        scores[:, own] = fixation_metrics(
+            image.density(fold) or pooled, image.position[own], *model
+        )
+    return scores
+
+
+def values_of(study: xr.Dataset, name: str) -> np.ndarray:
+    """A variable over (image, fixation). Missing onsets are the sum of the earlier durations."""
+    choices = [
+        n for n, v in study.variables.items() if v.dims and set(v.dims) <= set(schema.FIXATION_DIMS)
+    ]
+    schema.check_choice("by", name, choices)
+    values = study[name].variable.set_dims(study["x"].sizes).values
+    if name != "onset" or not np.isnan(values).all():
+        return values
+    image, slot, columns = schema.to_rows(study, ("subject", "trial", "order", "duration"))
+    rows = pd.DataFrame(columns).assign(image=image).sort_values("order", kind="stable")
+    ends = rows.groupby(["image", "subject", "trial"], dropna=False)["duration"].cumsum()
+    return schema.pad((ends - rows["duration"]).sort_index().to_numpy(), image, slot, values.shape)
+
+
+def categories(values: np.ndarray, bins: Sequence[float] | None) -> tuple[np.ndarray, pd.Index]:
+    """Each value's position among the labels (-1 for none). A window's label is its start."""
+    if pd.isna(values).all():
+        raise ValueError("The study has no values of that variable. Choose another.")
+    if bins is not None:
+        edges = np.asarray(bins, float)
+        if (
+            values.dtype.kind not in "fiu"
+            or edges.ndim != 1
+            or len(edges) < 2
+            or (np.diff(edges) <= 0).any()
+        ):
+            raise ValueError(
+                f"bins must be two or more rising edges of a numeric variable, not {bins}."
+            )
+        codes = np.digitize(values, edges) - 1
+        return np.where(codes < len(edges) - 1, codes, -1), pd.Index(edges[:-1])
+    distinct = pd.unique(values[pd.notna(values)])
+    if values.dtype.kind == "f" and len(distinct) > 500:
+        raise ValueError(f"That variable has {len(distinct):,} values. Pass bins= to group them.")
+    is_text = values.dtype.kind in "OU"
+    labels = (
+        pd.Index(natural_order(set(distinct) - {""}), dtype=object)
+        if is_text
+        else pd.Index(np.sort(distinct))
+    )
+    return labels.get_indexer(values.ravel()).reshape(values.shape), labels

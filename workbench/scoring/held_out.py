@@ -1,0 +1,75 @@
+"""AUC and NSS of a fitted density at given fixations. Knows no xarray.
+
+Both compare the fixated pixels with all pixels. A density is smooth, so a grid finer than its
+narrowest kernel stands in for all pixels, at a cost that does not grow with the image.
+"""
+
+import math
+
+import numpy as np
+
+from workbench.density import raster
+from workbench.density.raster import Density
+from workbench.simd import compiled, reordered
+
+_FEWEST_STEPS, _FEWEST_STEPS_WITH_MODEL = 200, 400  # along the longer side
+_TIE = 2e-6  # float32 rounding must not order the pixels of a flat background
+
+
+def fixation_metrics(
+    density: Density, position: np.ndarray, model: np.ndarray | None = None
+) -> np.ndarray:
+    """Rows of log-likelihood, AUC and NSS, for each fixation."""
+    widths = raster.kernel_widths(density)
+    heights = raster.kernel_heights(density, widths)
+    fewest = _FEWEST_STEPS if model is None else _FEWEST_STEPS_WITH_MODEL
+    step = max(1, int(min(0.7 * widths.min(), density.size.max() / fewest)))
+    xs, ys = (
+        (np.arange(count) + 0.5) * (length / count)
+        for length, count in zip(density.size, -(-density.size.astype(int) // step), strict=True)
+    )
+    grid = np.empty((len(ys), len(xs)), np.float32)
+    raster.multiply_out(*raster.factors(density, widths, heights, xs, ys), grid, 1.0)
+
+    # The log-likelihood is taken at the fixation itself; AUC and NSS at its pixel's centre.
+    x, y = np.concatenate([position, np.floor(position) + 0.5]).T.copy()
+    down, across = raster.factors(density, widths, heights, x, y)
+    values = np.einsum("ki,ki->i", down, across, dtype=float)[: len(x)]
+    if model is not None:
+        share = np.float32(density.weight[3] * density.size.prod())
+        grid += share * model[ys.astype(int)].take(xs.astype(int), axis=1)
+        values += share * model[y.astype(int), x.astype(int)]
+    exact, at_pixel = values.reshape(2, -1)
+    return np.vstack([np.log2(np.maximum(exact, 1e-30)), _against_grid(grid.ravel(), at_pixel)])
+
+
+@compiled
+def _against_grid(grid: np.ndarray, values: np.ndarray) -> np.ndarray:
+    mean, deviation = mean_and_deviation(grid)
+    result = np.empty((2, len(values)))
+    for i in range(len(values)):
+        low, high = np.float32(values[i] * (1 - _TIE)), np.float32(values[i] * (1 + _TIE))
+        result[0, i] = share_below(grid, low, high)
+        result[1, i] = (values[i] - mean) / deviation if deviation > _TIE * mean else 0.0
+    return result
+
+
+@compiled
+def share_below(values: np.ndarray, low: float, high: float) -> float:
+    """The share of the values below a level, with those from `low` to `high` counting half."""
+    halves = np.int32(0)
+    for k in range(len(values)):
+        halves = np.int32(halves + np.int32(values[k] < low) + np.int32(values[k] <= high))
+    return halves / (2 * len(values))
+
+
+@reordered
+def mean_and_deviation(values: np.ndarray) -> tuple[float, float]:
+    """The mean and population SD. Measured from the first value, so a constant has an SD of 0."""
+    origin, first, second = float(values[0]), 0.0, 0.0
+    for k in range(len(values)):
+        offset = np.float64(values[k]) - origin
+        first += offset
+        second += offset * offset
+    mean = first / len(values)
+    return origin + mean, math.sqrt(max(second / len(values) - mean * mean, 0.0))
