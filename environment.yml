@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - anywidget>=0.9
   - bokeh>=3.8
   - cachetools>=5.3
   - click>=8.2

@@ -47,7 +47,9 @@ def gold(stimuli, fixations):
 def their_held_out_auc(stimuli, fixations):
     for subject in np.unique(fixations.subjects):
         own = fixations.subjects == subject
-        gold(stimuli, fixations[~own]).AUC(stimuli, fixations[own])
+        pysaliency.DensitySaliencyMapModel(gold(stimuli, fixations[~own])).AUC(
+            stimuli, fixations[own]
+        )
 
 
 @simd.compiled
@@ -64,7 +66,7 @@ def evaluations(sample, model, theta):
 
 
 def inner_loop(study):
-    """One adaptive evaluation with its gradient, and the exponentials of its two passes over pairs."""
+    """One adaptive evaluation with its gradient, against its exponentials."""
     rows = wb.to_table(study.isel(image=0))
     points = np.ones((4, len(rows)), np.float32)
     points[:2] = rows[["x", "y"]].T

@@ -80,7 +80,7 @@ def offline_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(float(os.environ.get("WORKBENCH_TEST_TIMEOUT", 120)) * 1000)
         page.problems = problems = []
 
         def block(route):
@@ -104,14 +104,18 @@ def run_notebook(page, server, name):
     page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells').then(() => null)")
 
 
-def run_code(page, server, folder, code):
+def run_code(page, server, folder, code, figures=True):
     """Run code as a one-cell notebook."""
     name = f"scratch-{secrets.token_hex(4)}.ipynb"
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     cells = [nbformat.v4.new_code_cell(code)]
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / name)
     run_notebook(page, server, name)
-    page.wait_for_function(f"({CANVASES})().length > 0")
+    failed = "[data-mime-type='application/vnd.jupyter.stderr'] .ansi-red-fg, .gaze-error"
+    page.wait_for_function(
+        f"({CANVASES})().length >= {int(figures)} || document.querySelector({failed!r})"
+    )
+    assert not page.locator(failed).count(), page.locator(".jp-OutputArea").inner_text()[-600:]
     page.evaluate("window.jupyterapp.commands.execute('notebook:hide-all-cell-code')")
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import workbench as wb
 from tests import browser
+from workbench import extras
 
 
 @pytest.fixture(scope="session")
@@ -71,3 +72,9 @@ def pysaliency(monkeypatch):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         yield pytest.importorskip("pysaliency", reason="needs the bench extra")
+
+
+@pytest.fixture(scope="session")
+def deep():
+    if not extras.has_deep():
+        pytest.skip("needs the deep extra")

@@ -32,6 +32,30 @@ _EXERCISES: dict[str, tuple[Callable[..., Any], str]] = {
         ),
         "Pass ioc_variants(study, ['baseline', 'paper, nested']) to compare.",
     ),
+    "best shuffled": (
+        lambda scores: scores["sauc"].mean("image").to_series().idxmax(),
+        "Average scores.sauc over the images, and find the highest.",
+    ),
+    "red model": (
+        lambda study: float(
+            wb.score(
+                study,
+                wb.predict(study, lambda rgb: rgb[..., 0] / (rgb.sum(axis=2) + 1)),
+                metrics=["auc"],
+            )["auc"].mean()
+        ),
+        "Pass predict a function that returns image[..., 0] / (image.sum(axis=2) + 1).",
+    ),
+    "false alarms": (
+        lambda trials, maps: int(
+            (wb.posner.validate(trials, maps, control_cell=False)["p_value"] < 0.05).sum()
+        ),
+        "Call validate with control_cell=False, and count the p_value below 0.05.",
+    ),
+    "power": (
+        lambda: wb.posner.power([6], [20], [300], tests=12)["power"].item(),
+        "posner.power takes lists of effects, subjects and images, and tests=.",
+    ),
     "odd one out": (
         lambda fit: wb.ioc(fit, by="subject")["log_likelihood"].mean("image").to_series().idxmin(),
         "Take ioc(fit, by='subject'), average over the images, and find the lowest.",

@@ -106,14 +106,18 @@ def run_all(calls: Sequence[Callable[[], Result]], stage: str) -> list[Result]:
 
 
 def lazy_maps(
-    painters: Sequence[Callable[..., None]], shape: tuple[int, int], *inputs: da.Array
+    painters: Sequence[Callable[..., None]],
+    shape: tuple[int, int],
+    *inputs: da.Array,
+    most: int = 64,
 ) -> da.Array:
     """Stack one picture per image without drawing any yet.
 
     Each painter is called with a float32 array of `shape` that it must fill entirely, and with its
-    image's part of every lazy input.
+    image's part of every lazy input. A chunk holds at `most` so many images.
     """
-    step = int(np.clip(MAP_CHUNK_BYTES / (4 * np.prod(shape)), 1, 64))
+    most = int(min([most, *(maps.chunksize[0] for maps in inputs)]))
+    step = int(np.clip(MAP_CHUNK_BYTES / (4 * np.prod(shape)), 1, most))
     return _per_image(partial(_paint_chunk, shape), painters, inputs, step, shape, np.float32)
 
 

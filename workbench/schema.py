@@ -47,13 +47,28 @@ MEANINGS: dict[Hashable, tuple[str, str]] = {
     "fold_pilot_bandwidth": ("pilot bandwidth used while this subject is held out", "px"),
     "fold_weight": ("mixture weight used while this subject is held out", "1"),
     "center_bias": ("density of the other images' fixations, over uniform", "1"),
+    "tilt": ("power of the model by which kernels are multiplied", "1"),
     "model_density": ("the saliency model's density", "1/px"),
     "n_fixations": ("number of fixations", "1"),
     "n_subjects": ("number of observers", "1"),
     "reason": ("why the image has no score", ""),
     "information_gain": ("log-likelihood over the baseline", BITS),
     "auc": ("area under the ROC curve", "1"),
+    "sauc": ("shuffled AUC", "1"),
+    "cc": ("correlation with the empirical map", "1"),
+    "sim": ("histogram intersection with the empirical map", "1"),
+    "kl": ("Kullback-Leibler divergence from the empirical map", "nat"),
+    "ceiling_gain": ("the ceiling's information gain", BITS),
+    "loss": ("log-likelihood below the ceiling", BITS),
+    "explained": ("share of the ceiling's information gain", "1"),
+    "ceiling_gain_without_model": ("the information gain of the ceiling without its model", BITS),
+    "explained_without_model": ("share of the gain of the ceiling without its model", "1"),
     "nss": ("normalised scanpath saliency", "1"),
+    "rt": ("reaction time", "ms"),
+    "soa": ("stimulus onset asynchrony", "ms"),
+    "slope": ("change in reaction time per SD of cell saliency", "ms"),
+    "contrast": ("reaction time in the most salient third of cells, less that in the least", "ms"),
+    "reversal": ("slope at the longest SOA, less that at the shortest", "ms"),
     "time": ("time", "ms"),
     "fps": ("frame rate", "1/s"),
     "dwell_time": ("time spent in the area, per trial", "ms"),
@@ -199,7 +214,7 @@ def px_per_degree(study: xr.Dataset | xr.DataArray) -> np.ndarray:
     return np.where(np.isnan(known), image_sizes(study).max(axis=1) / ASSUMED_DEGREES, known)
 
 
-def degrees_note(study: xr.Dataset | xr.DataArray) -> dict[str, str]:
+def degrees_note(study: xr.Dataset | xr.DataArray) -> dict[str, Any]:
     """The attribute by which a result that needed degrees says that it had to assume them."""
     return {"degrees": ASSUMED_DEGREES_NOTE} if np.isnan(known_px_per_degree(study)).any() else {}
 

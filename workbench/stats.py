@@ -32,7 +32,7 @@ def bootstrap_means(
         total = times @ counts
         means.append(times @ sums / np.where(total, total, np.nan))
     resampled = np.vstack(means)
-    resampled[:, (counts > 0).sum(axis=0) < 2] = np.nan  # one cluster shows no variation
+    resampled[:, (counts != 0).sum(axis=0) < 2] = np.nan  # one cluster shows no variation
     return resampled.reshape(RESAMPLES, *values.shape[1:])
 
 

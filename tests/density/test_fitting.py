@@ -59,9 +59,14 @@ def test_two_points_have_the_analytic_score():
 @pytest.mark.parametrize(
     "held", [[np.nan] * 4, [np.nan, 0.1, np.nan, np.nan], [0.5, np.nan, np.nan, 0]]
 )
-def test_gradient_matches_finite_differences(held):
+@pytest.mark.parametrize("tilted", [False, True])
+def test_gradient_matches_finite_differences(held, tilted):
     random = np.random.default_rng(0)
     points = (random.uniform(0, 1, (4, 50)) * [[100], [80], [2], [3]]).astype(np.float32)
+    if tilted:
+        points = np.vstack(
+            [points, random.normal(0, 0.3, (1 + kernels.TILT_TERMS, 50))], dtype="f4"
+        )
     sample = kernels.make_sample(points, np.arange(0, 51, 10), np.array([100.0, 80]), -1)
     model = mixture.Mixture(True, np.array(held, float))
     theta = np.array([2.2, 2.5, -1, -0.5, -2])
@@ -271,3 +276,30 @@ def test_osie_ranks_the_estimators_as_expected(osie, osie_fit):
     default = float(osie_fit.log_likelihood.mean())
     assert bits(kernel="fixed", parameters="global") + 0.07 < bits(parameters="global") < default
     assert bits(parameters="per_image") < default < bits(parameters="per_image", validation="loso")
+
+
+def test_tilted_scores_match_kernels_normalised_pixel_by_pixel(study):
+    truth = wb.true_densities(study)
+    hold = {"bandwidth": 6, "pilot_bandwidth": 9, "model": 0, "uniform": 0.01, "tilt": 0.6}
+    fit = wb.fit(study, model=truth, components=["uniform"], hold=hold)
+    points, subjects, size = plain.unpad(study)
+    own, lift = subjects == "sim01", (truth[0].values * size.prod() + 1e-3) ** 0.6
+    h = plain.widths(points[~own], 6, 9)
+    pixels = np.indices(lift.shape)[::-1].reshape(2, -1).T + 0.5
+    on_grid, at_test = (
+        np.exp(-plain.squared_distances(p, points[~own]) / (2 * h**2)) / h**2
+        for p in (pixels, points[own])
+    )
+    mean_lift = lift.ravel() @ on_grid / on_grid.sum(axis=0)
+    kde = (
+        lift[tuple(points[own].T[::-1].astype(int))]
+        * (at_test / mean_lift).sum(axis=1)
+        / on_grid.sum()
+    )
+    expected = np.log2(0.99 * kde * size.prod() + 0.01)
+    np.testing.assert_allclose(fit.fixation_log_likelihood[0].values[own], expected, atol=0.02)
+
+
+def test_a_useless_model_is_not_allowed_to_tilt(study):
+    noise = wb.true_densities(study).roll(x=90, y=60)
+    assert float(wb.fit(study, model=noise).tilt[0]) == 0

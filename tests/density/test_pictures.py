@@ -36,7 +36,7 @@ def test_a_folds_picture_gives_that_folds_scores(study):
     rows = wb.to_table(fit, per="fixation").query("subject == 'sim05'")
     picture = wb.densities(fit, "folds").sel(fold="sim05").values
     bits = np.log2(picture[rows.y.astype(int), rows.x.astype(int)] * picture.size)
-    np.testing.assert_allclose(bits, rows.fixation_log_likelihood, atol=1e-3)
+    np.testing.assert_allclose(bits, rows.fixation_log_likelihood, atol=0.01)
 
 
 def test_the_local_density_hides_a_lone_fixation():

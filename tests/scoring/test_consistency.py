@@ -5,7 +5,7 @@ import xarray as xr
 from scipy.stats import percentileofscore
 
 import workbench as wb
-from workbench.density import cache
+from workbench.density import cache, solver
 
 
 def from_pictures(fit, pictures):
@@ -90,8 +90,8 @@ def test_the_grid_and_the_ladder_hold_the_right_fits(study, fit):
 
 def test_fits_are_reused_only_for_the_same_data_and_settings(monkeypatch):
     study, calls = wb.simulate_study(2, 4, seed=77).compute(), []
-    solve = cache.fit.__globals__["_solve"]
-    monkeypatch.setitem(cache.fit.__globals__, "_solve", lambda *a: calls.append(1) or solve(*a))
+    solve = solver.solve
+    monkeypatch.setattr(solver, "solve", lambda *a: calls.append(1) or solve(*a))
     first = cache.cached_fit(study)
     first.log_likelihood[:] = 0
     assert cache.cached_fit(study.chunk(image=1), kernel="adaptive").log_likelihood.all()

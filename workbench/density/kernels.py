@@ -25,9 +25,11 @@ from workbench.simd import (
 )
 
 LN2 = math.log(2.0)
-X, Y, CENTER_BIAS, MODEL = range(4)
+X, Y, CENTER_BIAS, MODEL, LIFT = range(5)
+TILT_TERMS = 10  # rows after LIFT; only tilted samples have either
+TILT_WIDTHS = (1 / 400, 1 / 2)  # the range of the polynomial, in longer sides
 LOG_KDE, BY_BANDWIDTH, BY_PILOT = range(3)
-_WEIGHT, _FALLOFF, _SENSITIVITY, _MASS, _MASS_SLOPE, _IN_TRAINING = range(6)
+_WEIGHT, _FALLOFF, _SENSITIVITY, _MASS, _MASS_SLOPE, _IN_TRAINING, _PEAK, _PEAK_SLOPE = range(8)
 _EXCLUDED = 1e30
 _UNDERFLOW = 2.0**-40
 
@@ -122,7 +124,10 @@ def _mass_on_axis(position: Lanes, length: float, inverse_width: Lanes) -> tuple
 
 @compiled
 def _shape_kernels(kernels: np.ndarray, sample: Sample, bandwidth: float) -> None:
-    """Set each kernel's falloff, and its mass inside the image."""
+    """Set each kernel's falloff, its log2 peak, and its mass inside the image."""
+    low = math.log2(TILT_WIDTHS[0] * max(sample.width, sample.height))
+    stretch = 2 / math.log2(TILT_WIDTHS[1] / TILT_WIDTHS[0])
+    typical = (math.log2(bandwidth) - low) * stretch - 1
     for j in range(0, sample.starts[-1], LANES):
         inverse = exp2(0.5 * load(kernels, (_WEIGHT, j))) * (1 / bandwidth)
         across, across_slope = _mass_on_axis(load(sample.points, (X, j)), sample.width, inverse)
@@ -130,6 +135,18 @@ def _shape_kernels(kernels: np.ndarray, sample: Sample, bandwidth: float) -> Non
         store(kernels, (_FALLOFF, j), inverse * inverse * (-0.5 / LN2))
         store(kernels, (_MASS, j), across * down)
         store(kernels, (_MASS_SLOPE, j), across_slope * down + across * down_slope)
+        peak, peak_slope = load(kernels, (_WEIGHT, j)), splat(-2)
+        if len(sample.points) > LIFT:
+            free = typical - peak * (0.5 * stretch)
+            place = 0.0 - maximum(0.0 - maximum(free, -1.0), -1.0)
+            value, slope = splat(0), splat(0)
+            for term in range(TILT_TERMS):
+                slope = slope * place + value
+                value = value * place + load(sample.points, (LIFT + 1 + term, j))
+            inside = maximum(1.0 - (free - place) * (free - place) * 1e8, 0.0)
+            peak, peak_slope = peak - value, peak_slope - slope * inside * stretch
+        store(kernels, (_PEAK, j), peak)
+        store(kernels, (_PEAK_SLOPE, j), peak_slope)
 
 
 @inlined
@@ -141,7 +158,7 @@ def _kernel_sums(
     for j in range(0, count, LANES):
         power = _squared_distance(points, j, i) * load(kernels, (_FALLOFF, j))
         kernel = exp2(power + load(heights, j) - shift)
-        slope = kernel * (power * (-2 * LN2) - 2.0)
+        slope = kernel * (power * (-2 * LN2) + load(kernels, (_PEAK_SLOPE, j)))
         value += kernel
         by_bandwidth += slope
         by_pilot += slope * load(kernels, (_SENSITIVITY, j))
@@ -173,7 +190,7 @@ def held_out_kde(
     points, starts = sample.points, sample.starts
     count, columns = starts[-1], points.shape[1]
     adaptive = not math.isnan(pilot_bandwidth)
-    kernels = np.zeros((6, columns), np.float32)
+    kernels = np.zeros((8, columns), np.float32)
     heights = np.empty(columns, np.float32)
     shifts = np.zeros(columns, np.float32)
     result = np.ones((3, columns), np.float32)
@@ -197,7 +214,7 @@ def held_out_kde(
             slope = used * load(kernels, (_MASS_SLOPE, j))
             slopes += slope
             pilot_slopes += slope * load(kernels, (_SENSITIVITY, j))
-            store(heights, j, load(kernels, (_WEIGHT, j)) + (used - 1.0) * _EXCLUDED)
+            store(heights, j, load(kernels, (_PEAK, j)) + (used - 1.0) * _EXCLUDED)
         mass = total(masses)
         scale = peak / mass
         mass_by_bandwidth, mass_by_pilot = total(slopes) / mass, total(pilot_slopes) / mass
@@ -215,7 +232,8 @@ def held_out_kde(
         kernels[_IN_TRAINING, first:end] = 1
 
     for j in range(0, count, LANES):
-        store(result, (LOG_KDE, j), log2(load(result, (LOG_KDE, j))) + load(shifts, j))
+        lift = load(points, (LIFT, j)) if len(points) > LIFT else splat(0)
+        store(result, (LOG_KDE, j), log2(load(result, (LOG_KDE, j))) + load(shifts, j) + lift)
     return result
 
 

@@ -49,13 +49,15 @@ def densities(fit: xr.Dataset, estimate: str = "pooled") -> xr.DataArray:
 
 
 def _paint(without: int, image: FittedImage, picture: np.ndarray, *model: np.ndarray) -> None:
+    image = image.guided(*model)
     if density := image.density(without):
-        raster.paint(density, schema.image_area(picture, *image.size), *model)
+        raster.paint(density, schema.image_area(picture, *image.size), image.guide)
     else:
         picture[:] = np.nan
 
 
 def _paint_local(image: FittedImage, picture: np.ndarray, *model: np.ndarray) -> None:
+    image = image.guided(*model)
     if not (pooled := image.density()):
         picture[:] = np.nan
         return
@@ -68,7 +70,7 @@ def _paint_local(image: FittedImage, picture: np.ndarray, *model: np.ndarray) ->
         raster.paint(kde_alone._replace(points=points), own)
         own += 1e-18  # far from everyone, the folds count equally
         shares += own
-        own *= raster.paint(image.density(fold) or pooled, held_out, *model)
+        own *= raster.paint(image.density(fold) or pooled, held_out, image.guide)
         blend += own
     blend /= shares
     blend /= blend.sum(dtype=float)

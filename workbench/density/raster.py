@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.density.kernels import LN2, X, Y, make_sample, pilot_density
+from workbench.density.tilt import rescaling
 from workbench.simd import LANES, compiled, exp2, load, maximum, padded, splat, store
 
 _NEGLIGIBLE = 2.0**-50  # of a kernel's peak, reached at 8.3 bandwidths
@@ -18,12 +19,24 @@ _NEGLIGIBLE = 2.0**-50  # of a kernel's peak, reached at 8.3 bandwidths
 class Density(NamedTuple):
     """A mixture with its training fixations, leaving the model component to the caller."""
 
-    points: np.ndarray  # float32 rows X and Y
+    points: np.ndarray  # float32 rows X and Y, then the coefficients of a tilt if there is one
     bandwidth: float
     pilot_bandwidth: float  # NaN for fixed kernels
     weight: np.ndarray  # in the order of COMPONENTS
     center_bias: np.ndarray
     size: np.ndarray  # width and height, as floats
+
+
+class Guide(NamedTuple):
+    """A saliency model's part in a mixture, at the same places as the result."""
+
+    density: np.ndarray  # summing to 1 over the image's pixels
+    lift: np.ndarray | None  # what tilted kernels are multiplied by
+
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> "Guide":
+        """The values at some pixels."""
+        lift = None if self.lift is None else self.lift[rows, columns]
+        return Guide(self.density[rows, columns], lift)
 
 
 @compiled
@@ -131,17 +144,42 @@ def multiply_out(down: np.ndarray, across: np.ndarray, picture: np.ndarray, scal
 def kernel_heights(density: Density, widths: np.ndarray) -> np.ndarray:
     """Each kernel's peak in the weighted mixture, over uniform."""
     mass = kernel_masses(density, widths).sum()
-    return density.weight[0] * density.size.prod() / (2 * np.pi * mass * widths**2)
+    heights = density.weight[0] * density.size.prod() / (2 * np.pi * mass * widths**2)
+    if len(density.points) > 2:
+        heights /= rescaling(density.points[2:], widths, density.size.max())
+    return heights
 
 
-def paint(density: Density, picture: np.ndarray, model: np.ndarray | None = None) -> np.ndarray:
+def combine(
+    down: np.ndarray,
+    across: np.ndarray,
+    kernels: int,
+    guide: Guide | None,
+    out: np.ndarray,
+    scale: float = 1.0,
+) -> np.ndarray:
+    """Multiply out the factors, of which the first are `kernels` that a guide may tilt."""
+    if guide is None or guide.lift is None:
+        multiply_out(down, across, out, scale)
+        return out
+    tilted = np.empty(out.shape, np.float32)
+    multiply_out(down[:kernels], across[:kernels], tilted, scale)
+    multiply_out(down[kernels:], across[kernels:], out, scale)
+    tilted *= guide.lift
+    out += tilted
+    return out
+
+
+def paint(density: Density, picture: np.ndarray, guide: Guide | None = None) -> np.ndarray:
     """Write the density at every pixel centre, so that the picture sums to 1."""
     height, width = picture.shape
     widths = kernel_widths(density)
     xs, ys = np.arange(width) + 0.5, np.arange(height) + 0.5
     down, across = factors(density, widths, kernel_heights(density, widths), xs, ys)
-    mass = (down.sum(axis=1, dtype=float) * across.sum(axis=1, dtype=float)).sum()
-    multiply_out(down, across, picture, (1 - density.weight[3]) / mass if mass else 0.0)
-    if model is not None:
-        picture += np.float32(density.weight[3]) * model[:height, :width]
+    if guide is None:
+        mass = (down.sum(axis=1, dtype=float) * across.sum(axis=1, dtype=float)).sum()
+        return combine(down, across, len(widths), None, picture, 1 / mass)
+    combine(down, across, len(widths), guide, picture, 1 / picture.size)
+    picture += np.float32(density.weight[3]) * guide.density
+    picture /= float(picture.sum(dtype=float))
     return picture

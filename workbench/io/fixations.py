@@ -12,7 +12,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.io import coco, pysaliency, tables
-from workbench.io.columns import FIXATION_SPELLINGS, candidates, match_columns, roles_first, unit_of
+from workbench.io.columns import FIXATION_SPELLINGS, match_columns, roles_first, unit_of
 from workbench.io.stimuli import match_stimuli
 from workbench.io.study import build_study, natural_order, warn_of_dropped
 
@@ -26,6 +26,10 @@ _MILLISECONDS = {"ms": 1, "msec": 1, "us": 1e-3, "µs": 1e-3} | dict.fromkeys(
 _RESERVED = {"image", "fixation", "fold", "component", "is_first", "model", *schema.MEANINGS} - {
     "time",
     "fps",
+    "rt",
+    "soa",
+    "slope",
+    "contrast",
 }
 
 
@@ -133,19 +137,7 @@ def _read_rows(
     source: Source, given: dict[str, str], decimal: str | None, encoding: str
 ) -> pd.DataFrame:
     """One table with our column names, its numbers parsed and its blank rows gone."""
-    if isinstance(source, pd.DataFrame):
-        named = [name for name in source.index.names if name and name not in source.columns]
-        table = (source.reset_index(named) if named else source).rename(columns=str)
-        if table.columns.has_duplicates:
-            raise ValueError("Two columns of the table have the same name. Rename or remove one.")
-    elif isinstance(source, str | PathLike):
-        table = tables.read_table(
-            Path(source).expanduser(),
-            lambda header: len(candidates(header, FIXATION_SPELLINGS, given)),
-            encoding,
-        )
-    else:
-        raise ValueError(f"Expected a path or a DataFrame, but got a {type(source).__name__}.")
+    table = tables.load(source, FIXATION_SPELLINGS, given, encoding)
     roles = match_columns(table.columns, FIXATION_SPELLINGS, given, ("image", "subject", "x", "y"))
     if unit_of(roles["x"]) in ("deg", "dva"):
         raise ValueError(f"The column {roles['x']!r} is in degrees. Convert x and y to pixels.")

@@ -1,7 +1,7 @@
 """Folders of pictures."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path, PurePosixPath
@@ -63,7 +63,17 @@ def list_files(folder: str | PathLike[str], suffixes: Sequence[str]) -> dict[str
 def match_files(
     labels: Sequence[str], folder: str | PathLike[str], suffixes: Sequence[str]
 ) -> dict[str, Path]:
-    """Find each label's file, if need be ignoring letter case, then folders, then the suffix."""
+    """Each label's file in a folder."""
+    files = list_files(folder, suffixes)
+    return {
+        label: files[name] for label, name in match_names(labels, files, folder, suffixes).items()
+    }
+
+
+def match_names(
+    labels: Sequence[str], names: Iterable[str], folder: object, suffixes: Sequence[str]
+) -> dict[str, str]:
+    """Find each label's name, if need be ignoring letter case, then the suffix, then folders."""
 
     def spellings(name: str) -> list[str]:
         path = PurePosixPath(normalize("NFC", name).replace("\\", "/").casefold())
@@ -72,9 +82,9 @@ def match_files(
         return [name, str(path), str(bare), path.name, bare.name]
 
     index = defaultdict(list)
-    for name, path in list_files(folder, suffixes).items():
+    for name in names:
         for key in enumerate(spellings(name)):
-            index[key].append(path)
+            index[key].append(name)
     found = {
         label: next((index[key] for key in enumerate(spellings(label)) if key in index), [])
         for label in labels

@@ -5,12 +5,15 @@ import gzip
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from workbench.io.columns import Spellings, candidates
 
 MAX_FILE_BYTES = 2**31
 MAX_TITLE_ROWS = 200
@@ -19,6 +22,22 @@ MISSING = ("", ".", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", 
 FORMULA_START = r"[=+\-@\t\r]"
 
 HeaderScore = Callable[[Sequence[str]], int]
+
+
+def load(
+    source: object, spellings: Spellings, given: Mapping[str, str], encoding: str
+) -> pd.DataFrame:
+    """A DataFrame with plain, distinct column names, or a file's table with these roles."""
+    if isinstance(source, str | PathLike):
+        path = Path(source).expanduser()
+        return read_table(path, lambda header: len(candidates(header, spellings, given)), encoding)
+    if not isinstance(source, pd.DataFrame):
+        raise ValueError(f"Expected a path or a DataFrame, but got a {type(source).__name__}.")
+    named = [name for name in source.index.names if name and name not in source.columns]
+    table = (source.reset_index(named) if named else source).rename(columns=str)
+    if table.columns.has_duplicates:
+        raise ValueError("Two columns of the table have the same name. Rename or remove one.")
+    return table
 
 
 def read_table(path: Path, score_header: HeaderScore, encoding: str) -> pd.DataFrame:
@@ -96,17 +115,17 @@ def _read_text(
 ) -> tuple[list[str], pd.DataFrame]:
     stream = io.StringIO(read_text(path, encoding))
     lines = list(islice(stream, MAX_TITLE_ROWS))
-    candidates = [
+    headers = [
         (row, separator, _cells(line.lstrip("#\ufeff"), separator))
         for row, line in enumerate(lines)
         for separator in SEPARATORS
         if line.strip(" \t\n,;")
     ]
-    if not candidates:
+    if not headers:
         raise ValueError(f"{path.name} is empty.")
     # A sentence above the table may name the columns too, so spaces count last.
     row, separator, header = max(
-        candidates, key=lambda c: (score_header(c[2]), c[1] != " ", len(c[2]), -c[0])
+        headers, key=lambda c: (score_header(c[2]), c[1] != " ", len(c[2]), -c[0])
     )
     stream.seek(sum(map(len, lines[: row + 1])))
     # Spare columns take trailing separators, and show rows that a stray separator has shifted.

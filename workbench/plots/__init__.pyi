@@ -1,4 +1,5 @@
 from .charts import intervals as intervals
+from .charts import leaderboard as leaderboard
 from .charts import observers as observers
 from .charts import over_time as over_time
 from .charts import per_image_gain as per_image_gain
@@ -6,6 +7,11 @@ from .charts import weights as weights
 from .pictures import density as density
 from .pictures import density_styles as density_styles
 from .pictures import fixations as fixations
+from .pictures import pixel_gain as pixel_gain
 from .pictures import scanpaths as scanpaths
+from .probes import cells as cells
+from .probes import power as power
+from .probes import reaction_times as reaction_times
+from .probes import slopes as slopes
 from .theme import enable as enable
 from .theme import export as export

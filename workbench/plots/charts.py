@@ -21,8 +21,10 @@ from workbench.plots.theme import (
     styled,
     titled,
 )
+from workbench.scoring.summary import summarize
 
 _NAMES = {
+    "loss": "loss",
     "log_likelihood": "log-likelihood",
     "information_gain": "information gain",
     "explained": "share of the explainable gain",
@@ -226,4 +228,29 @@ def over_time(
         ylim=vertical,
         xlabel="time (ms)",
         ylabel="",
+    )
+
+
+def leaderboard(
+    scores: xr.Dataset, metric: str = "information_gain", *, size: tuple[int, int] = (360, 220)
+) -> hv.Overlay:
+    """The models from best to worst. With a ceiling, it is the dashed line for the information gain."""
+    scores = scores if "model" in scores.dims else scores.expand_dims("model")
+    summary = summarize(scores, within="model")
+    schema.check_choice("metric", metric, summary.indexes["metric"])
+    table = (
+        summary.sel(metric=metric)
+        .to_dataframe()
+        .sort_values("mean", ascending=metric in ("kl", "loss"))
+    )
+    ceiling = {"explained": 1.0, "loss": 0.0}.get(metric)
+    if metric == "information_gain" and "ceiling_gain" in scores:
+        ceiling = float(scores["ceiling_gain"].mean())
+    title = titled(scores, "Models" if ceiling is None else "Models, and the ceiling (dashed)")
+    return forest(
+        table.assign(row=table.index, series=""),
+        metric_label(metric),
+        title,
+        reference=ceiling,
+        size=size,
     )

@@ -114,3 +114,15 @@ def fixation_layer(rows: pd.DataFrame, label: str, color: str, size: float, edge
     """Fixations as dots, with their details in a tooltip."""
     details = [name for name in ("subject", "order", "duration") if name in rows]
     return dots(hv.Points(rows, [X, Y], details, label=label), color, size, edge=edge)
+
+
+def gain_layer(gain: np.ndarray) -> hv.Image:
+    """Bits per pixel, in units of the uniform density, on one signed logarithmic scale for all images."""
+    relative = np.nan_to_num(_shrink(Image.fromarray(gain.astype(np.float32)))) * gain.size
+    shown = np.clip(np.arcsinh(relative) / np.arcsinh(100) * 127, -127, 127).astype(np.int8)
+    ticks = [
+        (round(np.arcsinh(v) / np.arcsinh(100) * 127), str(v)) for v in (-100, -10, 0, 10, 100)
+    ]
+    losses, gains = (translucent(name, 64, (0, 0.9)) for name in ("YlOrRd", "Blues"))
+    options = {"cmap": losses[::-1] + gains, "clim": (-127, 127), "ticks": ticks}
+    return shading(shown, gain.shape[1], gain.shape[0], "bits × density over uniform", **options)

@@ -152,3 +152,21 @@ def over_stimulus(
         legend=legend,
         **({} if axes else {"xaxis": None, "yaxis": None}),
     )
+
+
+def pixel_gain(
+    study: xr.Dataset,
+    gains: xr.DataArray,
+    image: str | None = None,
+    *,
+    title: str | None = None,
+    width: int = 560,
+    axes: bool = True,
+) -> hv.Overlay:
+    """One image with a model's `information_gain_maps`. Red is where people look more than expected."""
+    one = select_image(study, image)
+    across, down = schema.image_sizes(one)[0]
+    values = schema.for_images(gains, one, "gains").values[0, ..., :down, :across]
+    if values.ndim != 2:
+        raise ValueError("Pick one model with gains.sel(model=...).")
+    return over_stimulus(one, [layers.gain_layer(values)], width, title=title, axes=axes)

@@ -94,19 +94,20 @@ def ioc(
 
 def _score_image(image: FittedImage, leave_out: str, *model: np.ndarray) -> np.ndarray:
     scores = np.full((3, len(image.position)), np.nan)
+    image = image.guided(*model)
     if not (pooled := image.density()):
         return scores
     if leave_out == "nothing":
-        return fixation_metrics(pooled, image.position, *model)
+        return fixation_metrics(pooled, image.position, image.guide)
     if leave_out == "lofo":
         for n, position in enumerate(image.position):
             others = pooled._replace(points=np.delete(pooled.points, n, axis=1).copy())
-            scores[:, [n]] = fixation_metrics(others, position[None], *model)
+            scores[:, [n]] = fixation_metrics(others, position[None], image.guide)
         return scores
     for fold in np.unique(image.fold):
         own = image.fold == fold
         scores[:, own] = fixation_metrics(
-            image.density(fold) or pooled, image.position[own], *model
+            image.density(fold) or pooled, image.position[own], image.guide
         )
     return scores
 

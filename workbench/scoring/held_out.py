@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from workbench.density import raster
-from workbench.density.raster import Density
+from workbench.density.raster import Density, Guide
 from workbench.simd import compiled, reordered
 
 _FEWEST_STEPS, _FEWEST_STEPS_WITH_MODEL = 200, 400  # along the longer side
@@ -17,28 +17,32 @@ _TIE = 2e-6  # float32 rounding must not order the pixels of a flat background
 
 
 def fixation_metrics(
-    density: Density, position: np.ndarray, model: np.ndarray | None = None
+    density: Density, position: np.ndarray, guide: Guide | None = None
 ) -> np.ndarray:
     """Rows of log-likelihood, AUC and NSS, for each fixation."""
     widths = raster.kernel_widths(density)
     heights = raster.kernel_heights(density, widths)
-    fewest = _FEWEST_STEPS if model is None else _FEWEST_STEPS_WITH_MODEL
+    fewest = _FEWEST_STEPS if guide is None else _FEWEST_STEPS_WITH_MODEL
     step = max(1, int(min(0.7 * widths.min(), density.size.max() / fewest)))
     xs, ys = (
         (np.arange(count) + 0.5) * (length / count)
         for length, count in zip(density.size, -(-density.size.astype(int) // step), strict=True)
     )
+    sampled = guide and guide.at(ys.astype(int)[:, None], xs.astype(int))
     grid = np.empty((len(ys), len(xs)), np.float32)
-    raster.multiply_out(*raster.factors(density, widths, heights, xs, ys), grid, 1.0)
+    down, across = raster.factors(density, widths, heights, xs, ys)
+    raster.combine(down, across, len(widths), sampled, grid)
 
     # The log-likelihood is taken at the fixation itself; AUC and NSS at its pixel's centre.
     x, y = np.concatenate([position, np.floor(position) + 0.5]).T.copy()
-    down, across = raster.factors(density, widths, heights, x, y)
-    values = np.einsum("ki,ki->i", down, across, dtype=float)[: len(x)]
-    if model is not None:
-        share = np.float32(density.weight[3] * density.size.prod())
-        grid += share * model[ys.astype(int)].take(xs.astype(int), axis=1)
-        values += share * model[y.astype(int), x.astype(int)]
+    terms = np.multiply(*raster.factors(density, widths, heights, x, y), dtype=float)[:, : len(x)]
+    kde, values = terms[: len(widths)].sum(axis=0), terms[len(widths) :].sum(axis=0)
+    if guide and sampled:
+        own, share = guide.at(y.astype(int), x.astype(int)), density.weight[3] * density.size.prod()
+        grid += np.float32(share) * sampled.density
+        values += share * own.density
+        kde *= 1 if own.lift is None else own.lift
+    values += kde
     exact, at_pixel = values.reshape(2, -1)
     return np.vstack([np.log2(np.maximum(exact, 1e-30)), _against_grid(grid.ravel(), at_pixel)])
 

@@ -12,6 +12,8 @@ SCORES = (
     "log_likelihood",
     "information_gain",
     "explained",
+    "explained_without_model",
+    "loss",
     "auc",
     "sauc",
     "nss",
@@ -19,6 +21,7 @@ SCORES = (
     "sim",
     "kl",
 )
+_SHARES = {"explained": "ceiling_gain", "explained_without_model": "ceiling_gain_without_model"}
 
 
 def _metrics(scores: xr.Dataset) -> xr.DataArray:
@@ -53,6 +56,12 @@ def summarize(
         schema.over_images(scores)["n_fixations"].broadcast_like(values).transpose(*values.dims)
     )
     weights = counts.values if average == "fixations" else 1.0
+    for share, gain in _SHARES.items():  # a ratio of means, since single images' ratios are wild
+        if share in scores:
+            factor = xr.where(
+                values["metric"] == share, schema.over_images(scores)[gain].fillna(0), 1
+            )
+            weights = weights * factor.broadcast_like(values).transpose(*values.dims).values
     varying, widening = values, 1.0
     if within is not None:
         schema.check_choice("within", within, [dim for dim in scores.dims if dim != "image"])
@@ -74,7 +83,7 @@ def compare(scores: xr.Dataset, baseline: str) -> xr.Dataset:
     from a paired bootstrap over images, uncorrected; ``median_gain``, the median difference as a
     share of the baseline's score; and ``share_improved``, the share of images with a higher score.
     """
-    values = _metrics(scores)
+    values = _metrics(scores).drop_sel(metric=list(_SHARES), errors="ignore")
     dims = [dim for dim in values.dims[2:] if baseline in values.indexes.get(dim, ())]
     if len(dims) != 1:
         choices = [label for dim in values.dims[2:] for label in values.indexes.get(dim, ())]

@@ -1,0 +1,45 @@
+import numpy as np
+import xarray as xr
+from scipy.stats import zscore
+
+from workbench.posner.cells import METHODS, cell_centres
+
+
+def cell_scores(images, models=7, seed=0):
+    """Simulated scores of correlated models, all of which favour the centre cell."""
+    random = np.random.default_rng(seed)
+    central = -zscore(np.hypot(*(cell_centres((3, 3)) - 0.5).T))
+    parts = (
+        random.normal(0, sd, (*shape, images, 9))
+        for sd, shape in ((0.6, ()), (0.8, (models, 1)), (0.3, (models, 4)))
+    )
+    coords = {
+        "model": [f"m{n}" for n in range(models)],
+        "method": list(METHODS),
+        "image": [f"{n}.jpg" for n in range(images)],
+        "cell": range(9),
+    }
+    return xr.DataArray(zscore(central + sum(parts), axis=-1), coords, attrs={"grid": [3, 3]})
+
+
+def mixed_model(trials, saliency):
+    """statsmodels' slopes and standard errors by SOA, with crossed random subjects and images."""
+    import statsmodels.formula.api as formulas
+
+    rows = trials[["rt", "subject", "image", "soa", "cell"]].to_dataframe()
+    rows["z"] = (
+        saliency.to_pandas()
+        .stack()
+        .loc[list(zip(rows.image, rows.cell.astype(int), strict=True))]
+        .values
+    )
+    parts = {"subject": "0 + C(subject)", "image": "0 + C(image)", "slope": "0 + C(subject):z"}
+    model = formulas.mixedlm(
+        "rt ~ C(soa) * C(cell) + C(soa):z",
+        rows,
+        re_formula="0",
+        vc_formula=parts,
+        groups=np.ones(len(rows)),
+    )
+    fitted = model.fit()
+    return fitted.fe_params.filter(like=":z").values, fitted.bse_fe.filter(like=":z").values

@@ -1,0 +1,83 @@
+"""From a study's flat fixations to flat parameters and scores."""
+
+from typing import NamedTuple
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+
+from workbench.density import folds, pooling
+from workbench.density.batch import Batch, fit_images
+from workbench.density.folds import Fixations
+from workbench.density.kernels import MODEL
+from workbench.density.mixture import PARAMETERS, Mixture
+from workbench.density.model import model_rows
+
+_PRIORS = {
+    "hierarchical": pooling.hierarchical_prior,
+    "per_image": pooling.flat_prior,
+    "global": pooling.global_prior,
+    "per_clip": pooling.vague_prior,
+}
+
+
+class Job(NamedTuple):
+    """A fit in the kernels' terms."""
+
+    fixations: Fixations
+    points: np.ndarray
+    sizes: np.ndarray
+    groups: np.ndarray
+    mixture: Mixture
+    bounds: tuple[np.ndarray, ...]
+
+
+def with_model(job: Job, maps: da.Array, images: np.ndarray, exponents: list[float]) -> list[Job]:
+    """The job on some of its images, with the model's rows for each exponent."""
+    kept, runs = np.isin(job.fixations.image, images), folds.by_image(job.fixations, len(job.sizes))
+    image, slot, subject, position, subjects = job.fixations
+    fixations = Fixations(image[kept], slot[kept], subject[kept], position[kept], subjects)
+    positions = [position[runs[n]] for n in images]
+    chosen = maps if len(images) == len(maps) else maps[images]
+    return [
+        job._replace(fixations=fixations, points=np.vstack([job.points[:MODEL, kept], rows]))
+        for rows in model_rows(chosen, positions, job.sizes[images], exponents)
+    ]
+
+
+def best_tilt(job: Job, maps: da.Array, exponents: list[float], labels: pd.Index) -> float:
+    """The exponent that scores best with global parameters, on up to 64 evenly spaced images."""
+    if len(exponents) == 1:
+        return exponents[0]
+    images = np.sort(labels.argsort()[:: -(-len(labels) // 64)])
+    trials = with_model(job, maps, images, exponents)
+    return exponents[np.argmax([np.nansum(solve(trial, "global", "loso")[3]) for trial in trials])]
+
+
+def solve(job: Job, parameters: str, validation: str) -> tuple[np.ndarray, ...]:
+    """What `fit_images` returns, for the whole study, with NaN where nobody can be held out."""
+    fixations, points, sizes, groups, mixture, bounds = job
+    starts = folds.fold_starts(fixations.image, fixations.subject)
+    subjects = np.bincount(fixations.image[starts], minlength=len(sizes))
+    images = subjects >= 2
+    kept, kept_folds = images[fixations.image], images[fixations.image[starts]]
+    thetas, log_pilots = np.full((len(sizes), PARAMETERS), np.nan), np.full(len(sizes), np.nan)
+    fold_thetas, scores = np.full((len(starts), PARAMETERS), np.nan), np.full(len(kept), np.nan)
+    if images.any():
+        batch = Batch(
+            np.ascontiguousarray(points[:, kept], np.float32),
+            np.cumulative_sum(np.diff(starts, append=len(kept))[kept_folds], include_initial=True),
+            np.cumulative_sum(subjects[images], include_initial=True),
+            sizes[images].astype(float),
+            fixations.subject[starts][kept_folds],
+            groups[images],
+            validation == "lofo",
+        )
+        problem = pooling.make_problem(batch, mixture, *(part[images] for part in bounds))
+        all_pinned = (problem.lower == problem.upper).all()
+        prior = _PRIORS["per_image" if all_pinned else parameters](problem)
+        nested = validation == "nested" and bool((prior.lower < prior.upper).any())
+        thetas[images], log_pilots[images], fold_thetas[kept_folds], scores[kept] = pooling.run(
+            problem, fit_images, "Fitting images", prior, nested
+        )
+    return thetas, log_pilots, fold_thetas, scores

@@ -1,0 +1,24 @@
+"""The ``deep`` extra, which is imported only on use."""
+
+import importlib
+from importlib.util import find_spec
+from types import ModuleType
+
+DEEP_PACKAGES = ("torch", "transformers", "safetensors")
+
+
+def has_deep() -> bool:
+    """Whether the ``deep`` extra is installed."""
+    return all(map(find_spec, DEEP_PACKAGES))
+
+
+def deep(module: str) -> ModuleType:
+    """Import a module that needs torch, or say how to get it."""
+    if not has_deep():
+        raise ValueError('This needs the deep extra. In the repository, run: pip install ".[deep]"')
+    return importlib.import_module(module)
+
+
+def device() -> str:
+    """Where networks run: on a GPU if there is one."""
+    return "cuda" if deep("torch").cuda.is_available() else "cpu"

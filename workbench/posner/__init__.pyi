@@ -1,0 +1,11 @@
+from .analysis import cueing as cueing
+from .analysis import validate as validate
+from .cells import cell_scores as cell_scores
+from .designs import design as design
+from .designs import write_conditions as write_conditions
+from .logs import keep_range as keep_range
+from .logs import read_trials as read_trials
+from .presentation import task as task
+from .presentation import write_task as write_task
+from .simulated import power as power
+from .simulated import simulate as simulate

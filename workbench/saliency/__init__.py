@@ -1,0 +1,1 @@
+"""Saliency models: functions from an RGB image to a map."""
