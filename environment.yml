@@ -23,7 +23,9 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.3
   - pillow>=11
+  - platformdirs>=4
   - pooch>=1.8
+  - requests>=2.32
   - scipy>=1.15
   - tqdm>=4.66
   - xarray>=2025.7

@@ -91,7 +91,11 @@ def control(study, tokens):
         maps, _ = readout.train_on_features(study.where(~third), tokens, fold, readout.EPOCHS, 0)
         bits.append(wb.fit(study, model=maps, hold={"tilt": 0.5}).fixation_log_likelihood.compute())
     unseen = sum(part.where(third, 0) for part, third in zip(bits, thirds, strict=True))
-    both = xr.concat([(sum(bits) - unseen) / 2, unseen], "readout").mean("fixation")
+    both = (
+        xr.concat([(sum(bits) - unseen) / 2, unseen], "readout")
+        .where(study.x.notnull())
+        .mean("fixation")
+    )
     scores = xr.Dataset({"log_likelihood": both, "n_fixations": study.x.count("fixation")})
     drop = wb.compare(scores.assign_coords(readout=["seen", "unseen"]), "unseen").squeeze()
     seen, unseen = both.mean("image").values

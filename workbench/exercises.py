@@ -56,6 +56,30 @@ _EXERCISES: dict[str, tuple[Callable[..., Any], str]] = {
         lambda: wb.posner.power([6], [20], [300], tests=12)["power"].item(),
         "posner.power takes lists of effects, subjects and images, and tests=.",
     ),
+    "slow threshold": (
+        lambda gaze: int(
+            wb.detect_fixations(gaze, method="ivt", threshold=100, forced_start="keep")["x"].count()
+        ),
+        "Use method='ivt', threshold=100 and forced_start='keep', then count x.",
+    ),
+    "published window": (
+        lambda gaze: wb.choose_window(gaze, by=None, criterion="published")["best_radius"].item(),
+        "Call choose_window with by=None and criterion='published'.",
+    ),
+    "area tau": (
+        lambda people: wb.semantic.agreement(people, wb.semantic.mask_area(people))[
+            "kendall_tau"
+        ].item(),
+        "Pass semantic.mask_area(people) to semantic.agreement.",
+    ),
+    "half width": (
+        lambda: np.degrees(np.arccos(0.5 ** (1 / 5))),
+        "Solve cos(angle) ** 5 = 0.5, and give the angle in degrees.",
+    ),
+    "centre distance": (
+        lambda samples: wb.following.baseline(samples, "center")["distance"].mean(),
+        "Score the point (0.5, 0.5) for every sample, and average the distance.",
+    ),
     "odd one out": (
         lambda fit: wb.ioc(fit, by="subject")["log_likelihood"].mean("image").to_series().idxmin(),
         "Take ioc(fit, by='subject'), average over the images, and find the lowest.",

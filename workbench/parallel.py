@@ -53,6 +53,12 @@ def progress(listener: Listener | None = None) -> Iterator[Listener]:
             bar.close()
 
 
+def report(stage: str, fraction: float) -> None:
+    """Tell the enclosing `progress` how far the work is."""
+    if listener := _listener.get():
+        listener(stage, fraction)
+
+
 def in_steps(function: Callable[[Item], Result], items: Mapping[str, Item]) -> list[Result]:
     """Apply a function to one item after another, each a named, equal part of the progress."""
     results: list[Result] = []
@@ -63,6 +69,7 @@ def in_steps(function: Callable[[Item], Result], items: Mapping[str, Item]) -> l
 
     with progress() as report:
         for name, item in items.items():
+            report(name, len(results) / len(items))
             with progress(partial(report_part, name)):
                 results.append(function(item))
     return results

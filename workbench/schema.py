@@ -23,6 +23,7 @@ ASSUMED_DEGREES_NOTE = f"px_per_degree is unknown; the longer side counts as {AS
 MAX_SIDE = 16_384
 CHUNK_SLOTS = 2**15
 
+_NOT_OF_IMAGES = {"model", "kind", "fold", "variant", "step", "validation", "metric"}
 BITS = "bit/fixation"
 MEANINGS: dict[Hashable, tuple[str, str]] = {
     "x": ("horizontal position, from the left edge", "px"),
@@ -64,6 +65,7 @@ MEANINGS: dict[Hashable, tuple[str, str]] = {
     "ceiling_gain_without_model": ("the information gain of the ceiling without its model", BITS),
     "explained_without_model": ("share of the gain of the ceiling without its model", "1"),
     "nss": ("normalised scanpath saliency", "1"),
+    "importance": ("change in the scene's descriptions when the object is removed", "1"),
     "rt": ("reaction time", "ms"),
     "soa": ("stimulus onset asynchrony", "ms"),
     "slope": ("change in reaction time per SD of cell saliency", "ms"),
@@ -108,14 +110,13 @@ def provenance(source: xr.Dataset | xr.DataArray) -> dict[str, Any]:
     return {key: source.attrs[key] for key in ("dataset", "simulated") if key in source.attrs}
 
 
-def over_images(data: Labelled) -> Labelled:
-    """Restore the image dimension that ``.sel(image=name)`` removed."""
-    if "image" in data.dims:
+def over_images(data: Labelled, dim: str = "image") -> Labelled:
+    """Restore the image (or trial) dimension that ``.sel(image=name)`` removed."""
+    if dim in data.dims:
         return data
-    scalars = {
-        name: ("image", c.values[None], c.attrs) for name, c in data.coords.items() if not c.dims
-    }
-    return data.drop_vars(list(scalars)).expand_dims("image").assign_coords(scalars)
+    own = [name for name, c in data.coords.items() if not c.dims and name not in _NOT_OF_IMAGES]
+    scalars = {name: (dim, data[name].values[None], data[name].attrs) for name in own}
+    return data.drop_vars(own).expand_dims(dim).assign_coords(scalars)
 
 
 def require(data: object, names: Iterable[str], what: str) -> xr.Dataset:

@@ -11,7 +11,15 @@ from workbench.cli import analyses, notebooks
 
 commands = click.Group(
     "workbench",
-    [notebooks.lab, analyses.fit, analyses.score, analyses.train_readout, analyses.datasets],
+    [
+        notebooks.lab,
+        analyses.fit,
+        analyses.score,
+        analyses.detect,
+        analyses.train_readout,
+        analyses.train_following,
+        analyses.datasets,
+    ],
     help="A workbench for people who study where humans look.",
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

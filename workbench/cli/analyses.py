@@ -124,6 +124,50 @@ def score(
     options.write_outputs(scores, out, csv)
 
 
+@click.command()
+@options.study_options
+@click.option("--method", **choice("adaptive", "ivt", "idt", "window", "tracker"))
+@click.option("--threshold", type=float, help="In the method's unit; see detect_fixations.")
+@click.option("--min-duration", type=float, help="The shortest fixation in ms.")
+@click.option("--screen-cm", type=float, help="The screen's width.")
+@click.option("--distance-cm", type=float, help="The viewing distance.")
+@click.option("--start-message", help="The ASC message at which the picture appears.")
+@click.option("--time-unit", type=click.Choice(["s", "ms", "us", "ns"]))
+@options.output_options
+def detect(
+    source: str,
+    method: str,
+    threshold: float | None,
+    min_duration: float | None,
+    forced_start: str | None,
+    out: str | None,
+    csv: str | None,
+    **reading: Any,
+) -> None:
+    """Detect fixations in SOURCE: a tracker's export, a table of time, x and y, or a folder."""
+    options.check_outputs(source, out, csv)
+    given = {name: value for name, value in reading.items() if value not in (None, ())}
+    if given.keys() & {"origin", "y_axis"}:
+        raise ValueError("--origin and --y-axis are for tables of fixations.")
+    gaze = wb.read_gaze(source, columns=dict(given.pop("columns", ())), **given)
+    quality = wb.gaze_quality(gaze).median()
+    fixations = wb.detect_fixations(
+        gaze,
+        method=method,
+        threshold=threshold,
+        min_duration=min_duration,
+        forced_start=forced_start or "detect",
+    )
+    click.echo(
+        f"{gaze.attrs['format']}: {gaze.sizes['trial']} trials, {int(gaze['time'].count()):,} "
+        "samples, "
+        f"{int(fixations['x'].count()):,} fixations. Median {quality['sampling_rate']:.0f} Hz, "
+        f"{quality['loss']:.1%} lost, precision {quality['precision_rms']:.3f}° RMS. "
+        + fixations.attrs.get("degrees", "")
+    )
+    options.write_outputs(fixations, out, csv)
+
+
 @click.command("train-readout")
 @options.study_options
 @click.option("--out", required=True, metavar="X.safetensors", help="Where the weights go.")
@@ -135,6 +179,26 @@ def train_readout(source: str, out: str, folds: int, seed: int, **reading: Any) 
     maps = wb.train_readout(study, folds=folds, seed=seed, out=out)
     bits = wb.score(study, maps, metrics=["log_likelihood"])["log_likelihood"].mean()
     click.echo(f"{float(bits):.3f} bit/fixation on held-out images. Wrote {out}")
+
+
+@click.command("train-following")
+@click.argument("annotations")
+@click.option("--out", required=True, metavar="X.safetensors", help="The weights and checkpoint.")
+@click.option("--setting", **choice("paper", "small"))
+@click.option("--images", metavar="DIR", help="Where the pictures are, if not beside ANNOTATIONS.")
+def train_following(annotations: str, out: str, setting: str, images: str | None) -> None:
+    """Train a gaze-following model on GazeFollow's ANNOTATIONS, or on "simulated" scenes.
+
+    Run it again to resume. Needs the deep extra.
+    """
+    following = wb.following
+    samples = (
+        following.simulate(3000)
+        if annotations == "simulated"
+        else following.read_annotations(annotations, images=images)
+    )
+    following.train(samples, out, setting=setting)
+    click.echo(f"Wrote {out}")
 
 
 @click.command()

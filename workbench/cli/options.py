@@ -66,6 +66,7 @@ study_options = combined(
     click.option("--y-axis", type=_one_of("down", "up"), help="Which way y grows."),
     click.option("--screen", type=parse_size, metavar="WxH", help="If x and y are the screen's."),
     click.option("--forced-start", type=_one_of("detect", "keep", "drop"), help="First fixations."),
+    click.option("--eye", type=_one_of("left", "right"), help="In a tracker's file with both."),
     click.option("--decimal", type=_one_of(".", ","), help="The decimal mark, if ambiguous."),
     click.option("--encoding", help="The table's text encoding, if not UTF-8."),
 )

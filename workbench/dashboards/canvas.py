@@ -5,7 +5,7 @@ from typing import Any
 
 import holoviews as hv
 import ipywidgets as widgets
-from bokeh.events import Tap
+from bokeh.events import Pan, RangesUpdate, Tap
 from jupyter_bokeh import BokehModel
 
 _MOVING = {"xlim", "ylim", "title"}
@@ -21,7 +21,8 @@ class Canvas(widgets.Box):
     """Shows one overlay. New data is written into the drawn glyphs, so nothing flickers.
 
     Give every layer constant colours and the overlay explicit limits. If layers or options change,
-    the figure is built anew. `on_tap` gets the coordinates of a click.
+    the figure is built anew. `on_tap` gets the coordinates of a click, `on_drag` those of a drag,
+    and `on_pan` the new range of x.
     """
 
     children: Any
@@ -29,6 +30,8 @@ class Canvas(widgets.Box):
     def __init__(self, on_tap: Callable[[float, float], object] | None = None) -> None:
         super().__init__(layout={"flex": "0 0 auto", "overflow": "visible"})
         self.on_tap = on_tap
+        self.on_drag: Callable[[float, float], object] | None = None
+        self.on_pan: Callable[[float, float], object] | None = None
         self.figure: Any = None
         self._plot: Any = None
         self._retired: Any = ()
@@ -69,7 +72,14 @@ class Canvas(widgets.Box):
         self._plot = hv.renderer("bokeh").get_plot(overlay)
         if on_tap := self.on_tap:
             self._plot.state.on_event(Tap, lambda event: on_tap(event.x, event.y))
+        if on_drag := self.on_drag:
+            self._plot.state.on_event(Pan, lambda event: on_drag(event.x, event.y))
+        if on_pan := self.on_pan:
+            self._plot.state.on_event(RangesUpdate, lambda event: on_pan(event.x0, event.x1))
         # The figure that is being replaced still sends messages, so close the one before it.
         for model in self._retired:
             model.close()
-        self._retired, self.children = self.children, [_Model(self._plot.state)]
+        self._retired, self.children = (
+            self.children,
+            [_Model(self._plot.state, combine_events=True)],
+        )

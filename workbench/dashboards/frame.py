@@ -27,6 +27,7 @@ _STYLE = """<style>
 .gaze-table th {font-weight: 600; border-bottom: 1px solid #9aa1a9}
 .gaze-table td, .gaze-table th {padding: 0 8px; text-align: right}
 .gaze-table td:first-child, .gaze-table th:first-child {text-align: left; padding-left: 0}
+.gaze-words td, .gaze-words th {text-align: left; vertical-align: top; width: 50%}
 .gaze-code {line-height: 1.4; margin: 0; padding: 6px; user-select: all; white-space: pre-wrap}
 </style>"""
 
@@ -168,7 +169,9 @@ def note(text: str, style: str = "gaze-note") -> str:
     return f'<div class="{style} tex2jax_ignore">{html.escape(text)}</div>'
 
 
-def html_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def html_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, words: bool = False
+) -> str:
     """A small table, with its text escaped and its numbers to three decimals."""
 
     def cell(value: object) -> str:
@@ -178,7 +181,7 @@ def html_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
     head = "".join(f"<th>{cell(name)}</th>" for name in header)
     body = "".join(f"<tr>{''.join(f'<td>{cell(v)}</td>' for v in row)}</tr>" for row in rows)
-    return f'<table class="gaze-table tex2jax_ignore"><tr>{head}</tr>{body}</table>'
+    return f'<table class="gaze-table tex2jax_ignore{" gaze-words" * words}"><tr>{head}</tr>{body}</table>'
 
 
 def row(*parts: widgets.Widget) -> widgets.Box:

@@ -6,11 +6,12 @@ import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 import pooch
 
-from workbench.resources import bundled
+from workbench.resources import bundled, cache_folder
 
 SCHEME = "catalogue://"
 
@@ -31,12 +32,7 @@ def list_datasets() -> pd.DataFrame:
 def checksums(name: str) -> dict[str, str]:
     """The SHA-256 of each of a dataset's files, by its path in the dataset."""
     registry = bundled("data") / "checksums" / f"{name}.txt"
-    return dict(line.split() for line in registry.read_text("utf-8").splitlines())
-
-
-def cache_folder() -> Path:
-    """Where downloads go."""
-    return Path(os.environ.get("WORKBENCH_CACHE") or pooch.os_cache("gaze-workbench"))
+    return dict(line.rsplit(" ", 1) for line in registry.read_text("utf-8").splitlines())
 
 
 def fetch(name: str, file: str) -> Path:
@@ -52,7 +48,9 @@ def fetch(name: str, file: str) -> Path:
             raise ValueError(f"{path} differs from the published file. Replace or remove it.")
         return path.resolve()
 
-    url, target = entries()[name]["url"] + file, cache_folder() / name / file
+    remote, (head, slash, rest) = entries()[name].get("remote", {}), file.partition("/")
+    url = entries()[name]["url"] + quote(remote.get(head, head) + slash + rest)
+    target = cache_folder() / name / file
     pooch.get_logger().disabled = True  # the progress bar says the same
     try:
         download = pooch.HTTPDownloader(progressbar=True, timeout=30)

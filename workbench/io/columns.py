@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 Spellings = Mapping[str, re.Pattern[str]]
 
 _UNIT = re.compile(
-    r"[\s_\-.(\[]+(px|pix|pixels?|ms|msec|s|secs?|seconds|us|µs|deg|dva)[)\]]?$", re.I
+    r"[\s_\-.(\[]+(px|pix|pixels?|ms|msec|s|secs?|seconds|us|[µμ]s|ns|deg|dva)[)\]]?$", re.I
 )
 _FIX = "(current)?(fix|fixation)"
 _ID = "(id|nr|no|num|number|name|code|label|index|idx)?"
@@ -31,6 +31,29 @@ FIXATION_SPELLINGS: Spellings = {
         "px_per_degree": "(px|pix|pixels?)per(degree|deg|dva)|ppd",
     }.items()
 }
+GAZE_SPELLINGS: Spellings = (
+    {role: FIXATION_SPELLINGS[role] for role in ("image", "subject", "trial", "x", "y")}
+    | {
+        "time": re.compile("(sample|gaze|recording)?time(stamp)?|t|ts"),
+        "valid": re.compile("valid(ity)?"),
+    }
+    | {"pupil": re.compile("pupil(size|diameter|area)?")}
+    | {
+        f"{eye}_{part}": re.compile(
+            f"(gaze)?(({eye}|{eye[0]})(eye|gaze)?{part}|{part}({eye}|{eye[0]}))"
+        )
+        for eye in ("left", "right")
+        for part in ("x", "y", "pupil")
+    }
+)
+MILLISECONDS: dict[str, float] = {
+    "ms": 1.0,
+    "msec": 1.0,
+    "us": 1e-3,
+    "µs": 1e-3,
+    "μs": 1e-3,
+    "ns": 1e-6,
+} | dict.fromkeys(("s", "sec", "secs", "seconds"), 1000.0)
 
 
 def unit_of(name: str) -> str:

@@ -4,6 +4,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.io import catalogue
+from workbench.io.objects import load_scene_understanding
 from workbench.io.published import READERS
 from workbench.io.study import build_study, natural_order
 from workbench.io.video import split_frames
@@ -29,6 +30,9 @@ def load_dataset(name: str, *, forced_start: str | None = None) -> xr.Dataset:
     credit = {"dataset": name, "citation": entry["citation"], "licence": entry["licence"]}
     if name == "demo":
         return simulate_study().assign_attrs(credit)
+
+    if name == "scene-understanding":
+        return load_scene_understanding(name).assign_attrs(credit)
 
     rows = READERS[entry["reader"]](*(catalogue.fetch(name, file) for file in entry["files"]))
     rows[["x", "y"]] -= entry.get("first_pixel", 0)

@@ -1,7 +1,6 @@
 """Results as tidy tables."""
 
 import re
-import tempfile
 from os import PathLike
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.io.tables import FORMULA_START
+from workbench.resources import write_whole
 
 MAX_ROWS = 50_000_000
 _DETAIL_DIMS = {"fixation", "fold", "bias_y", "bias_x", "row", "column"}
@@ -31,8 +31,19 @@ def to_table(result: xr.Dataset | xr.DataArray, *, per: str | None = None) -> pd
         result = result.to_dataset(name=result.name or "value")
     if not isinstance(result, xr.Dataset):
         raise ValueError(f"to_table takes an xarray result, but got a {type(result).__name__}.")
-    result = schema.over_images(result) if "image" in result.coords else result
-    if per or ("fixation" in result.dims and "x" in result and "log_likelihood" not in result):
+    if "image" in result.coords and not result["image"].dims and "trial" not in result.dims:
+        result = schema.over_images(result)
+    if ragged := next(
+        (dim for dim in ("sample", "fixation") if {"trial", dim} <= set(result.dims)), None
+    ):
+        table = _cell_rows(result.drop_dims("event", errors="ignore"))
+        table = table.dropna(subset="time" if ragged == "sample" else "x").reset_index(drop=True)
+    elif "object" in result.dims and "name" in result:
+        table = _cell_rows(
+            result.drop_dims({"y", "x", "sentence", "person", "predictor"} & set(result.dims))
+        )
+        table = table[table["name"] != ""].drop(columns="object").rename(columns={"name": "object"})
+    elif per or ("fixation" in result.dims and "x" in result and "log_likelihood" not in result):
         table = _fixation_rows(schema.require_study(result))
     else:
         table = _cell_rows(result)
@@ -59,7 +70,7 @@ def _cell_rows(result: xr.Dataset) -> pd.DataFrame:
         return pd.DataFrame({name: [v.values[()]] for name, v in result.variables.items()})
     if (rows := pd.Series(dict(result.sizes), dtype=float).prod()) > MAX_ROWS:
         raise ValueError(f"The table would have {rows:,.0f} rows. Select less, or use save.")
-    dims = sorted(result.dims, key=lambda dim: dim != "image")
+    dims = sorted(result.dims, key=lambda dim: (dim != "image", dim != "trial"))
     table = result.compute().to_dataframe(dims).reset_index()
     return table[list(dict.fromkeys([*dims, *result.data_vars, *table.columns]))]
 
@@ -75,8 +86,4 @@ def write_table(table: pd.DataFrame, path: str | PathLike[str]) -> None:
 
     text_columns = table.select_dtypes(exclude=["number", "bool"])
     safe = table.assign(**text_columns.map(as_text)).rename(columns=as_text)
-    target = Path(path).expanduser().resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial") as folder:
-        safe.to_csv(Path(folder, target.name), index=False, encoding="utf-8")
-        Path(folder, target.name).replace(target)
+    write_whole(Path(path).expanduser().resolve(), safe.to_csv(index=False).encode())

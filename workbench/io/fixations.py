@@ -11,18 +11,22 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io import coco, pysaliency, tables
-from workbench.io.columns import FIXATION_SPELLINGS, match_columns, roles_first, unit_of
+from workbench.io import coco, gaze, pysaliency, tables, trackers
+from workbench.io.columns import (
+    FIXATION_SPELLINGS,
+    MILLISECONDS,
+    candidates,
+    match_columns,
+    roles_first,
+    unit_of,
+)
 from workbench.io.stimuli import match_stimuli
-from workbench.io.study import build_study, natural_order, warn_of_dropped
+from workbench.io.study import build_study, check_pair, natural_order, warn_of_dropped
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 
 _PER_IMAGE = ("width", "height", "px_per_degree")
 _NUMBERS = ("x", "y", "order", "onset", "duration", *_PER_IMAGE)
-_MILLISECONDS = {"ms": 1, "msec": 1, "us": 1e-3, "µs": 1e-3} | dict.fromkeys(
-    ("s", "sec", "secs", "seconds"), 1000
-)
 _RESERVED = {"image", "fixation", "fold", "component", "is_first", "model", *schema.MEANINGS} - {
     "time",
     "fps",
@@ -30,6 +34,7 @@ _RESERVED = {"image", "fixation", "fold", "component", "is_first", "model", *sch
     "soa",
     "slope",
     "contrast",
+    "loss",
 }
 
 
@@ -45,6 +50,7 @@ def read_fixations(
     y_axis: str = "down",
     screen: tuple[int, int] | None = None,
     forced_start: str = "detect",
+    eye: str | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
 ) -> xr.Dataset:
@@ -55,7 +61,8 @@ def read_fixations(
     source
         A text table, an .xlsx workbook or a DataFrame; or a list of them, such as one file a
         subject. It needs columns for image, subject, x and y. Other columns are kept. Also
-        pysaliency's ``fixations.hdf5``, and the JSON files of COCO-Search18 and COCO-Freeview.
+        pysaliency's ``fixations.hdf5``, the trackers' files that list fixations, and the JSON files
+        of COCO-Search18 and COCO-Freeview.
     size
         Every image's width and height in pixels. Not needed with `stimuli`, or if the table has
         width and height columns.
@@ -78,6 +85,8 @@ def read_fixations(
     forced_start
         ``"detect"`` leaves out first fixations that share one place, such as a fixation cross.
         ``"drop"`` leaves out every trial's first fixation, and ``"keep"`` none.
+    eye
+        ``"left"`` or ``"right"``, in a tracker's file with both. By default the left.
     decimal
         ``"."`` or ``","``, for the rare table in which that is ambiguous.
     encoding
@@ -104,7 +113,16 @@ def read_fixations(
     elif name.lower().endswith(".json"):
         sources = [coco.read_rows(Path(part).expanduser(), encoding) for part in sources]
         size = size or coco.SIZE
-    parts = [_read_rows(part, given, decimal, encoding) for part in sources]
+    reading = {"eye": eye, "decimal": decimal, "encoding": encoding}
+    placing = {"screen": screen, "size": size, "stimuli": stimuli, "px_per_degree": px_per_degree}
+    loaded, placed = zip(
+        *(_as_table(part, given, reading, placing) for part in sources), strict=True
+    )
+    if all(placed):
+        given, screen, px_per_degree = {}, None, None
+    elif any(placed):
+        raise ValueError("The list mixes trackers' files with plain tables. Read each kind apart.")
+    parts = [_read_rows(table, given, decimal) for table in loaded]
     rows = pd.concat(parts, ignore_index=True)
     for column in rows.columns.difference([*_NUMBERS, "image", "subject"]):
         rows[column] = tables.as_numbers_or_labels(rows[column], parts[0].attrs["decimal"])
@@ -113,7 +131,7 @@ def read_fixations(
 
     images = _images(rows, known, size, stimuli, px_per_degree)
     sizes = images[["width", "height"]].to_numpy(float)[images.index.get_indexer(rows["image"])]
-    frame = sizes if screen is None else np.broadcast_to(_pair("screen", screen), sizes.shape)
+    frame = sizes if screen is None else np.broadcast_to(check_pair("screen", screen), sizes.shape)
     position = rows[["x", "y"]].to_numpy() * (frame if units == "fraction" else 1)
     if origin == "center":
         position += frame / 2
@@ -126,18 +144,52 @@ def read_fixations(
     return warn_of_dropped(build_study(rows, images, forced_start, dataset=name, **simulated))
 
 
-def _pair(name: str, value: object) -> np.ndarray:
-    pair = np.asarray(value)
-    if pair.shape != (2,) or pair.dtype.kind not in "iuf":
-        raise ValueError(f"{name} must be (width, height) in pixels, as (800, 600), not {value!r}.")
-    return pair
+def _as_table(
+    source: Source, given: dict[str, str], reading: dict[str, Any], placing: dict[str, Any]
+) -> tuple[pd.DataFrame, bool]:
+    """A table with one row a fixation, and whether it came from a tracker, in picture coordinates."""
+    eye, decimal, encoding = reading["eye"], reading["decimal"], reading["encoding"]
+    if gaze.own_format(source):
+        recording = gaze.read_recording(source, {}, eye, None, decimal, None, encoding)
+    else:
+        table = trackers.load(source, given, encoding, FIXATION_SPELLINGS)
+        name = trackers.identify(list(table.columns))[0]
+        # Data Viewer's report is an ordinary table with the user's variables, once it names
+        # pictures.
+        names_pictures = "image" in candidates(table.columns, FIXATION_SPELLINGS, given)
+        if name == trackers.PLAIN or (name.endswith("Viewer fixations") and names_pictures):
+            return table, False
+        recording = trackers.read_table(table, given, eye, decimal, None)
+    fixations, trials = recording.fixations, recording.trials
+    if fixations.empty:
+        raise ValueError(
+            f"{gaze.name_of(source)} lists no fixations. Use read_gaze and detect_fixations."
+        )
+    if (
+        not trials.get("image", pd.Series()).fillna("").any()
+    ):  # never pool what may be different pictures
+        owner = trials.get("subject", gaze.name_of(source))
+        trials["image"] = owner + pd.Series(trials.index + 1).map(", trial {}".format)
+    placed = gaze.onto_images(recording, gaze.name_of(source), **placing)
+    if placed.trials["width"].isna().any():
+        raise ValueError("The images' size is unknown. Pass screen=, size= or stimuli=.")
+    rows = placed.fixations
+    # Both eyes' fixations would count each look twice.
+    chosen = eye[0].upper() if eye else rows.groupby("trial")["eye"].transform("min")
+    starts = (
+        (placed.samples if len(placed.samples) else rows.rename(columns={"onset": "time"}))
+        .groupby("trial")["time"]
+        .min()
+    )
+    rows = rows[(rows["eye"] == chosen) | (rows["eye"] == "")].drop(columns="eye")
+    rows, images = gaze.as_study_rows(
+        rows.assign(trial_start=rows["trial"].map(starts)), placed.trials
+    )
+    return rows.join(images.drop(columns="stimulus"), "image"), True
 
 
-def _read_rows(
-    source: Source, given: dict[str, str], decimal: str | None, encoding: str
-) -> pd.DataFrame:
+def _read_rows(table: pd.DataFrame, given: dict[str, str], decimal: str | None) -> pd.DataFrame:
     """One table with our column names, its numbers parsed and its blank rows gone."""
-    table = tables.load(source, FIXATION_SPELLINGS, given, encoding)
     roles = match_columns(table.columns, FIXATION_SPELLINGS, given, ("image", "subject", "x", "y"))
     if unit_of(roles["x"]) in ("deg", "dva"):
         raise ValueError(f"The column {roles['x']!r} is in degrees. Convert x and y to pixels.")
@@ -168,7 +220,7 @@ def _read_rows(
 
 def _times_to_milliseconds(rows: pd.DataFrame, roles: dict[str, str]) -> None:
     stated = {
-        role: _MILLISECONDS.get(unit_of(roles[role]))
+        role: MILLISECONDS.get(unit_of(roles[role]))
         for role in ("onset", "duration")
         if role in roles
     }
@@ -207,7 +259,7 @@ def _images(
     if stimuli is not None:
         images = match_stimuli(labels, stimuli).assign(**images)
     if size is not None:
-        images[["width", "height"]] = _pair("size", size)
+        images[["width", "height"]] = check_pair("size", size)
     if px_per_degree is not None:
         images["px_per_degree"] = px_per_degree
     if not {"width", "height"} <= set(images):

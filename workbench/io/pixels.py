@@ -11,7 +11,7 @@ from workbench.io import catalogue
 from workbench.io.pysaliency import ARRAY_MARK, read_array
 from workbench.io.stimuli import read_rgb
 from workbench.io.video import FRAME_MARK, read_frame
-from workbench.simulation import scenes
+from workbench.simulation import heads, scenes
 
 
 def stimulus(study: xr.Dataset, image: str) -> xr.DataArray:
@@ -37,7 +37,15 @@ def read_pixels(location: str, width: int, height: int) -> np.ndarray:
     """The picture at a study's `stimulus` location, at the size at which it was shown."""
     if not location:
         raise ValueError("This study has no pictures. Read it with stimuli=folder.")
-    if location.startswith(scenes.SCHEME):
+    picture = read_picture(location, width, height)
+    return np.asarray(picture.resize((width, height), Image.Resampling.LANCZOS))
+
+
+def read_picture(location: str, width: int = heads.SIDE, height: int = heads.SIDE) -> Image.Image:
+    """The picture at a location, at its own size. A drawn one has this size."""
+    if location.startswith(heads.SCHEME):
+        picture = heads.draw(location)
+    elif location.startswith(scenes.SCHEME):
         picture = scenes.draw(scenes.scene_at(location.partition(FRAME_MARK)[0]), width, height)
     elif FRAME_MARK in location:
         file, _, frame = location.rpartition(FRAME_MARK)
@@ -47,4 +55,4 @@ def read_pixels(location: str, width: int, height: int) -> np.ndarray:
         picture = Image.fromarray(read_array(Path(file), name).astype(np.uint8)).convert("RGB")
     else:
         picture = read_rgb(catalogue.resolve(location))
-    return np.asarray(picture.resize((width, height), Image.Resampling.LANCZOS))
+    return picture

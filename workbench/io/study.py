@@ -30,6 +30,14 @@ def _ranks(labels: pd.Series) -> np.ndarray:
     return pd.Index(natural_order(map(str, distinct))).get_indexer(distinct.astype(str))[codes]
 
 
+def check_pair(name: str, value: object) -> np.ndarray:
+    """A width and a height."""
+    pair = np.asarray(value)
+    if pair.shape != (2,) or pair.dtype.kind not in "iuf" or (pair <= 0).any():
+        raise ValueError(f"{name} must be (width, height) in pixels, as (800, 600), not {value!r}.")
+    return pair
+
+
 def describe_images(images: pd.DataFrame) -> xr.Dataset:
     """A study without fixations, from a table of widths and heights indexed by image label."""
     sizes = images[["width", "height"]].to_numpy(float)
@@ -148,7 +156,8 @@ def _forced_starts(degrees: np.ndarray, image: np.ndarray, is_first: np.ndarray)
 
 def dropped_summary(study: xr.Dataset) -> str:
     """A sentence on the fixations that reading left out, or "" if it kept them all."""
-    counts = {reason: study.attrs.get(key, 0) for key, reason in DROP_REASONS.items()}
+    reasons = DROP_REASONS | {"dropped_without_picture": "while no picture was shown"}
+    counts = {reason: study.attrs.get(key, 0) for key, reason in reasons.items()}
     parts = [f"{count:,} {reason}" for reason, count in counts.items() if count]
     return f"Fixations left out: {', '.join(parts)}." if parts else ""
 

@@ -3,34 +3,33 @@
 import csv
 import gzip
 import io
+import json
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workbench.io.columns import Spellings, candidates
-
-MAX_FILE_BYTES = 2**31
+MAX_FILE_BYTES = 2**30
 MAX_TITLE_ROWS = 200
 SEPARATORS = ("\t", ";", ",", "|", " ")
 MISSING = ("", ".", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 FORMULA_START = r"[=+\-@\t\r]"
 
-HeaderScore = Callable[[Sequence[str]], int]
+# How much a row looks like the header, and whether it is a tracker's, whose rows may be ragged.
+HeaderScore = Callable[[Sequence[str]], tuple[int, bool]]
 
 
-def load(
-    source: object, spellings: Spellings, given: Mapping[str, str], encoding: str
-) -> pd.DataFrame:
-    """A DataFrame with plain, distinct column names, or a file's table with these roles."""
+def load(source: object, score_header: HeaderScore, encoding: str) -> pd.DataFrame:
+    """A DataFrame with plain, distinct column names, or a file's table."""
     if isinstance(source, str | PathLike):
-        path = Path(source).expanduser()
-        return read_table(path, lambda header: len(candidates(header, spellings, given)), encoding)
+        return read_table(Path(source).expanduser(), score_header, encoding)
     if not isinstance(source, pd.DataFrame):
         raise ValueError(f"Expected a path or a DataFrame, but got a {type(source).__name__}.")
     named = [name for name in source.index.names if name and name not in source.columns]
@@ -40,13 +39,29 @@ def load(
     return table
 
 
+def named_columns(
+    source: object, names: Sequence[str], optional: Sequence[str] = ()
+) -> pd.DataFrame:
+    """These columns of a table, whatever their letter case, without blank rows."""
+    table = load(
+        source,
+        lambda header: (len({c.strip().lower() for c in header} & set(names)), False),
+        "utf-8-sig",
+    )
+    table = table.rename(columns=str.lower)
+    if missing := [name for name in names if name not in table]:
+        raise ValueError(
+            f"The table has no column {' or '.join(missing)}. It needs {', '.join(names)}."
+        )
+    table = table[[name for name in (*names, *optional) if name in table]]
+    return table[(table.notna() & (table != "")).any(axis=1)]
+
+
 def read_table(path: Path, score_header: HeaderScore, encoding: str) -> pd.DataFrame:
     """Read every cell as text, from the row that `score_header` rates highest.
 
     The index holds the file's row numbers, for error messages.
     """
-    if not path.is_file():
-        raise ValueError(f"There is no file {path}. Check the path.")
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         header, body = _read_workbook(path, score_header)
     else:
@@ -63,9 +78,10 @@ def read_table(path: Path, score_header: HeaderScore, encoding: str) -> pd.DataF
 
 
 def _read_workbook(path: Path, score_header: HeaderScore) -> tuple[list[str], pd.DataFrame]:
+    content = io.BytesIO(read_bytes(path))
     try:
         sheets = pd.read_excel(
-            path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
+            content, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl"
         )
     except (zipfile.BadZipFile, KeyError) as error:
         raise ValueError(
@@ -79,7 +95,7 @@ def _read_workbook(path: Path, score_header: HeaderScore) -> tuple[list[str], pd
     if not found:
         raise ValueError(f"{path.name} is empty.")
     best = [name for name in found if found[name][0] == max(found.values())[0]]
-    if len(best) > 1 and found[best[0]][0]:
+    if len(best) > 1 and found[best[0]][0][0]:
         raise ValueError(
             f"{path.name} has tables on several sheets ({', '.join(map(repr, best))}). "
             "Keep one, or join them and pass the DataFrame."
@@ -88,21 +104,43 @@ def _read_workbook(path: Path, score_header: HeaderScore) -> tuple[list[str], pd
     return list(cells.iloc[row]), cells.set_axis(cells.index + 1)[row + 1 :]
 
 
-def read_text(path: Path, encoding: str) -> str:
-    """A text file's contents, gunzipped if its name ends in .gz."""
+def read_bytes(path: Path) -> bytes:
+    """A file's contents, gunzipped if its name ends in .gz."""
+    if not path.is_file():
+        raise ValueError(f"There is no file {path}. Check the path.")
+    parts, size = [], 0
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            too_large = path.stat().st_size > MAX_FILE_BYTES
-            if too_large or len(content := file.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
-                raise ValueError(f"{path.name} is over the limit of 2 GiB. Split it up.")
-        return io.TextIOWrapper(io.BytesIO(content), encoding).read()
+            while max(size, path.stat().st_size) <= MAX_FILE_BYTES and (part := file.read(2**24)):
+                parts.append(part)
+                size += len(part)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"{path.name} is damaged ({error}). Copy it again.") from error
+    if max(size, path.stat().st_size) > MAX_FILE_BYTES:
+        raise ValueError(f"{path.name} is over the limit of 1 GiB. Split it up.")
+    return b"".join(parts)
+
+
+def read_text(path: Path, encoding: str) -> str:
+    """A text file's contents."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding).read()
+        if "\0" in text:
+            raise UnicodeError
     except (UnicodeError, LookupError) as error:
         raise ValueError(
             f"{path.name} is not {encoding.removesuffix('-sig')} text. Save it as 'CSV UTF-8' or "
             ".xlsx, or name its encoding, such as encoding='cp1252' or 'utf-16'."
         ) from error
-    except (gzip.BadGzipFile, EOFError) as error:
-        raise ValueError(f"{path.name} is damaged ({error}). Copy it again.") from error
+    return text
+
+
+def read_json(path: Path, encoding: str) -> Any:
+    """A JSON file's contents."""
+    try:
+        return json.loads(read_text(path, encoding))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"{path.name} is not valid JSON ({error}). Save it again.") from error
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -130,11 +168,13 @@ def _read_text(
     stream.seek(sum(map(len, lines[: row + 1])))
     # Spare columns take trailing separators, and show rows that a stray separator has shifted.
     width = max(len(header), *(len(_cells(line, separator)) for line in lines[row:])) + 2
+    ragged = score_header(header)[1]
     try:
         body = pd.read_csv(
             stream,
             sep=separator,
-            names=range(width),
+            names=range(len(header) if ragged else width),
+            usecols=range(len(header)) if ragged else None,
             dtype=object,
             na_filter=False,
             skip_blank_lines=False,
@@ -146,6 +186,7 @@ def _read_text(
             f"{str(error).strip()}. Mend that row."
         ) from error
     body.index += row + 2
+    body.attrs["preamble"] = "".join(lines[:row])
     last_named = max((n for n, name in enumerate(header) if name.strip()), default=0)
     if (shifted := (body.iloc[:, last_named + 1 :] != "").any(axis=1)).any():
         raise ValueError(
@@ -167,12 +208,17 @@ def as_labels(column: pd.Series) -> np.ndarray:
     return np.array([*map(label, values), ""], dtype=object)[codes]
 
 
-def find_decimal_mark(columns: Iterable[pd.Series]) -> str:
-    """Tell from all of a table's number columns whether its decimal mark is "." or ","."""
+def find_decimal_mark(columns: Sequence[pd.Series], *, tracker: bool = False) -> str:
+    """Tell from a table's number columns whether its decimal mark is "." or ",".
+
+    A tracker never groups thousands, so in its table any comma is the mark.
+    """
     doubtful = None
     for column in columns:
         if pd.api.types.is_numeric_dtype(column) or "," not in "".join(map(str, column.values)):
             continue
+        if tracker:
+            return ","
         text = column.astype(str).str.strip()
         with_comma = text[text.str.fullmatch(r"[-+−]?[\d.' \u00a0\u202f]*,[\d,.]+([eE].*)?")]
         if with_comma.str.contains(r",.*[.,]").any():
@@ -200,11 +246,14 @@ def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)
     cells = column.to_numpy(object)
-    if decimal == ".":
-        try:
-            return np.where(cells == "", "nan", cells).astype(float)
-        except (ValueError, TypeError):
-            pass  # the slower way below understands more, and says where it fails
+    try:
+        plain = np.where(cells == "", "nan", cells)
+        if decimal == "," and "." not in (joined := "\0".join(plain)):
+            return np.array(joined.replace(",", ".").split("\0"), float)[: len(cells)]
+        if decimal == ".":
+            return plain.astype(float)
+    except (ValueError, TypeError):
+        pass  # the slower way below understands more, and says where it fails
 
     group = r"[,' \u00a0\u202f]" if decimal == "." else r"[.' \u00a0\u202f]"
     grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+({re.escape(decimal)}\d*)?")

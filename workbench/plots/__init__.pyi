@@ -4,6 +4,12 @@ from .charts import observers as observers
 from .charts import over_time as over_time
 from .charts import per_image_gain as per_image_gain
 from .charts import weights as weights
+from .following import error_curves as error_curves
+from .following import looking as looking
+from .gaze import criterion as criterion
+from .gaze import trace as trace
+from .objects import importance as importance
+from .objects import without as without
 from .pictures import density as density
 from .pictures import density_styles as density_styles
 from .pictures import fixations as fixations

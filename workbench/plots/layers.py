@@ -87,7 +87,7 @@ def density_layers(density: np.ndarray, style: str) -> list[hv.Element]:
     name = "share of the mass inside" if style == "quantiles" else "density over uniform"
     return [
         shading(shown, width, height, name, cmap=colours, clim=limits, ticks=ticks),
-        _contours(relative, levels, width, height),
+        contours(relative, levels, width, height),
     ]
 
 
@@ -97,7 +97,10 @@ def _quantile_levels(relative: np.ndarray) -> np.ndarray:
     return falling[np.searchsorted(mass, QUANTILES * mass[-1])] + 1e-20
 
 
-def _contours(relative: np.ndarray, levels: np.ndarray, width: int, height: int) -> hv.Path:
+def contours(
+    relative: np.ndarray, levels: np.ndarray, width: int, height: int, stroke: float = 0.8
+) -> hv.Path:
+    """White lines at the levels."""
     pieces = [np.full((1, 2), np.nan)]
     coarse = _shrink(Image.fromarray(relative), 300)
     if min(coarse.shape) > 1:
@@ -107,7 +110,7 @@ def _contours(relative: np.ndarray, levels: np.ndarray, width: int, height: int)
         for ((points,),) in tracer.multi_lines(levels):
             pieces += [] if points is None else [points, pieces[0]]
     path = hv.Path([np.concatenate(pieces).astype(np.float32)], [X, Y], label="contours")
-    return lines(path, "white", 0.8, alpha=0.75)
+    return lines(path, "white", stroke, alpha=0.75)
 
 
 def fixation_layer(rows: pd.DataFrame, label: str, color: str, size: float, edge: str) -> hv.Points:

@@ -82,6 +82,8 @@ def framed(layers: list[Any], title: str, size: tuple[int, int], **options: Any)
     if legend:
         screen["legend_position"] = paper["legend_position"] = legend
     screen["shared_axes"] = False
+    if options.pop("pan", False):
+        screen |= {"tools": ["xpan", "xwheel_zoom"], "active_tools": ["xpan"]}
     return styled(
         hv.Overlay(layers), screen, paper, title=text, show_legend=bool(legend), **options
     )

@@ -13,7 +13,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.io import tables
-from workbench.io.columns import FIXATION_SPELLINGS, match_columns, roles_first, unit_of
+from workbench.io.columns import FIXATION_SPELLINGS, candidates, match_columns, roles_first, unit_of
 from workbench.io.stimuli import list_files
 from workbench.posner.cells import check_grid
 
@@ -144,7 +144,7 @@ def _read_one(
     source: Any, given: dict[str, str], decimal: str | None, encoding: str
 ) -> pd.DataFrame:
     if isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".json":
-        content = json.loads(tables.read_text(Path(source).expanduser(), encoding))
+        content = tables.read_json(Path(source).expanduser(), encoding)
         records = content.get("trials") if isinstance(content, dict) else content
         if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
             raise ValueError("This is not a list of trials, as jsPsych saves them.")
@@ -152,7 +152,9 @@ def _read_one(
             lambda v: json.dumps(v) if isinstance(v, list | dict) else v
         )
     else:
-        table = tables.load(source, _SPELLINGS, given, encoding)
+        table = tables.load(
+            source, lambda header: (len(candidates(header, _SPELLINGS, given)), False), encoding
+        )
     table = table[(table.notna() & (table != "")).any(axis=1)].reset_index(
         drop=isinstance(source, pd.DataFrame)
     )

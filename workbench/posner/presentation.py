@@ -16,6 +16,7 @@ from PIL import Image
 
 from workbench.io.export import to_table
 from workbench.io.pixels import stimulus
+from workbench.resources import write_whole
 
 _SCRIPT = Path(__file__).with_name("task.js")
 _LONGEST_SIDE = 1024
@@ -85,9 +86,7 @@ def task(
         content = message["csv"].encode()
         # A second tab may know fewer of this sitting's trials.
         if not path.exists() or len(content) > path.stat().st_size:
-            folder.mkdir(parents=True, exist_ok=True)
-            path.with_suffix(".partial").write_bytes(content)
-            path.with_suffix(".partial").replace(path)
+            write_whole(path, content)
 
     widget.on_msg(keep)
     return widget

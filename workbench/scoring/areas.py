@@ -40,7 +40,7 @@ def areas_of_interest(study: xr.Dataset, areas: Mapping[str, Any]) -> xr.Dataset
 
     Notes
     -----
-    Time counts on the clock of ``onset``, so that must start at each trial's beginning. A study
+    Time counts on the clock of ``onset``, less ``trial_start`` if the study has one. A study
     without onsets takes the sum of the earlier durations.
     """
     study = schema.require_study(study)

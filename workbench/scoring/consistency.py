@@ -113,12 +113,14 @@ def _score_image(image: FittedImage, leave_out: str, *model: np.ndarray) -> np.n
 
 
 def values_of(study: xr.Dataset, name: str) -> np.ndarray:
-    """A variable over (image, fixation). Missing onsets are the sum of the earlier durations."""
+    """A variable over (image, fixation). Onsets count from the trial's start, or add up durations."""
     choices = [
         n for n, v in study.variables.items() if v.dims and set(v.dims) <= set(schema.FIXATION_DIMS)
     ]
     schema.check_choice("by", name, choices)
     values = study[name].variable.set_dims(study["x"].sizes).values
+    if name == "onset" and "trial_start" in study:
+        values = values - study["trial_start"].values
     if name != "onset" or not np.isnan(values).all():
         return values
     image, slot, columns = schema.to_rows(study, ("subject", "trial", "order", "duration"))

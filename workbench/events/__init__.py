@@ -1,0 +1,1 @@
+"""Fixations from raw gaze."""

@@ -1,0 +1,12 @@
+from .annotations import heads as heads
+from .annotations import read_annotations as read_annotations
+from .annotations import simulate as simulate
+from .evaluation import baseline as baseline
+from .evaluation import error_curve as error_curve
+from .evaluation import score as score
+from .fields import direction_fields as direction_fields
+from .prediction import GazeLLE as GazeLLE
+from .prediction import load_model as load_model
+from .prediction import predict as predict
+from .prediction import to_maps as to_maps
+from .prediction import train as train

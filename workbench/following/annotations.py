@@ -1,0 +1,147 @@
+"""People in pictures, and where annotators say that they look."""
+
+import csv
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from scipy.io import loadmat
+
+from workbench import schema
+from workbench.io import tables
+from workbench.io.pixels import select_image
+from workbench.simulation import heads as drawn
+
+
+def _samples(
+    images: Sequence[str], places: Sequence[str], eyes: Any, gazes: Sequence[Any], **attrs: Any
+) -> xr.Dataset:
+    gaze = np.full((len(images), max(1, *map(len, gazes)), 2), np.nan)
+    for own, points in zip(gaze, gazes, strict=True):
+        own[: len(points)] = np.reshape(points, (-1, 2))
+    variables = {
+        "eye": (("sample", "axis"), np.array(eyes, float)),
+        "gaze": (("sample", "annotator", "axis"), gaze),
+    }
+    coords = {
+        "image": ("sample", np.array(images, object)),
+        "stimulus": ("sample", np.array(places, object)),
+        "axis": ["x", "y"],
+    }
+    return schema.finish(xr.Dataset(variables, coords), **attrs)
+
+
+def require_samples(samples: object) -> xr.Dataset:
+    """Check that these are annotations or heads."""
+    if not isinstance(samples, xr.Dataset) or "eye" not in samples or not samples["eye"].size:
+        raise ValueError("Expected samples from following.read_annotations, heads or simulate.")
+    return (
+        samples
+        if "sample" in samples.dims
+        else samples.expand_dims("sample").assign_coords(
+            {name: ("sample", samples[name].values[None]) for name in ("image", "stimulus")}
+        )
+    )
+
+
+def read_annotations(
+    path: str | PathLike[str],
+    *,
+    images: str | PathLike[str] | None = None,
+    size: tuple[int, int] = (1920, 1080),
+) -> xr.Dataset:
+    """Read GazeFollow's .mat or text annotations, or DL Gaze's JSON.
+
+    `images` is the folder that the file's paths start from; by default the file's own. `size` is
+    that of DL Gaze's frames, whose file is in pixels. Returns ``eye`` over (sample, axis) and
+    ``gaze`` over (sample, annotator, axis). The text release's rows that look out of the frame are
+    left out, and counted.
+    """
+    path = Path(path).expanduser().resolve()
+    if not path.is_file():
+        raise ValueError(f"There is no file {path}. Check the path.")
+    suffix, outside = path.suffix.lower(), 0
+    try:
+        if suffix == ".mat":
+            content = {name.rpartition("_")[2]: value for name, value in loadmat(path).items()}
+            names = [str(np.ravel(cell)[0]) for cell in content["path"].ravel()]
+            eyes, gazes = np.vstack(content["eyes"].ravel()), list(content["gaze"].ravel())
+        elif suffix == ".json":
+            content = tables.read_json(path, "utf-8-sig")
+            names, boxes = content["path"], np.array(content["boxes"], float)
+            eyes, gazes = (
+                (boxes[:, :2] + boxes[:, 2:] / 2) / size,
+                list(np.array(content["points"], float)[:, None] / size),
+            )
+        else:
+            lines = [
+                row
+                for row in csv.reader(tables.read_text(path, "utf-8-sig").splitlines())
+                if any(row)
+            ]
+            rows = pd.DataFrame(
+                [[row[0], *map(float, row[6:10])] for row in lines],
+                columns=["path", "ex", "ey", "x", "y"],
+            )
+            # Only the training file has a flag after the head's box: 1 inside, 0 outside, -1
+            # invalid.
+            inside = np.array([row[14:15] not in (["0"], ["-1"]) for row in lines]) & (
+                rows["x"] >= 0
+            )
+            people, outside = (
+                rows[inside].groupby(["path", "ex", "ey"], sort=False).indices,
+                int((~inside).sum()),
+            )
+            points = rows[inside][["x", "y"]].to_numpy()
+            names, eyes, gazes = (
+                [key[0] for key in people],
+                np.array([key[1:] for key in people]),
+                [points[n] for n in people.values()],
+            )
+        samples = _samples(
+            names, [str(Path(images or path.parent, name)) for name in names], eyes, gazes
+        )
+    except Exception as error:  # three parsers, each with errors of its own
+        raise ValueError(
+            f"{path.name} is not laid out as GazeFollow's or DL Gaze's annotations are ({error})."
+        ) from error
+    if max(samples["eye"].max(), samples["gaze"].max()) > 1.1:
+        raise ValueError(
+            f"Positions in {path.name} lie beyond the picture. For DL Gaze, pass its size=."
+        )
+    return samples.assign_attrs(dataset=path.name, dropped_out_of_frame=outside)
+
+
+def heads(study: xr.Dataset, eyes: Mapping[str, Sequence[Sequence[float]]]) -> xr.Dataset:
+    """Samples for `predict` from a study's pictures, given ``{image: [(x, y), ...]}`` in pixels."""
+    people = [(select_image(study, label), place) for label, own in eyes.items() for place in own]
+    places = np.array([np.divide(place, schema.image_sizes(one)[0]) for one, place in people])
+    if not len(places) or not ((places >= 0) & (places <= 1)).all():
+        raise ValueError("Give at least one head, each as (x, y) in pixels inside its image.")
+    labels, locations = ([one[name].item() for one, _ in people] for name in ("image", "stimulus"))
+    return _samples(labels, locations, places, [[]] * len(people), **schema.provenance(study))
+
+
+def simulate(scenes: int = 200, *, seed: int = 0) -> xr.Dataset:
+    """Drawn scenes in which two heads each look at one of five things, with ten simulated annotators.
+
+    The shipped toy model was trained on seed 0.
+    """
+    locations = [f"{drawn.SCHEME}{seed}/{n}" for n in range(scenes)]
+    eyes, _, targets, _ = zip(*map(drawn.layout, locations), strict=True)
+    gazes = np.random.default_rng(seed).normal(
+        np.vstack(targets)[:, None], 0.015, (2 * scenes, 10, 2)
+    )
+    labels = [f"simulated-{n + 1}" for n in range(scenes) for _ in range(2)]
+    return _samples(
+        labels,
+        np.repeat(locations, 2).tolist(),
+        np.vstack(eyes),
+        list(gazes),
+        dataset="simulated scenes",
+        simulated=1,
+    )
