@@ -11,6 +11,7 @@ dependencies:
   - click>=8.2
   - contourpy>=1.3
   - dask-core>=2025.5
+  - distributed>=2025.5
   - h5py>=3.12
   - holoviews>=1.21
   - ipywidgets>=8.1
@@ -28,6 +29,7 @@ dependencies:
   - requests>=2.32
   - scipy>=1.15
   - tqdm>=4.66
+  - voila>=0.5.8
   - xarray>=2025.7
   - zarr>=3.1
   - pip

@@ -68,10 +68,10 @@ def evaluations(sample, model, theta):
 def inner_loop(study):
     """One adaptive evaluation with its gradient, against its exponentials."""
     rows = wb.to_table(study.isel(image=0))
-    points = np.ones((4, len(rows)), np.float32)
+    points = np.ones((5, len(rows)), np.float32)
     points[:2] = rows[["x", "y"]].T
     starts = np.cumulative_sum(rows.groupby("subject").size(), include_initial=True)
-    sample = kernels.make_sample(points, starts, np.array([800.0, 600.0]), -1)
+    sample = kernels.make_sample(points, starts, np.array([800.0, 600.0]), np.ones(15, bool))
     model, theta = (
         mixture.Mixture(True, np.array([np.nan, np.nan, np.nan, 0])),
         np.zeros(mixture.PARAMETERS),

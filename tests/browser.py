@@ -36,7 +36,7 @@ def free_port():
 
 
 @contextmanager
-def serve(command, folder, home, ready="api"):
+def serve(command, folder, home, ready="api/kernelspecs"):
     """Run `workbench lab` or `workbench serve`; yield its address and token."""
     port, token = free_port(), secrets.token_hex(16)
     home.mkdir(exist_ok=True)

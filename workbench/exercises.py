@@ -80,6 +80,14 @@ _EXERCISES: dict[str, tuple[Callable[..., Any], str]] = {
         lambda samples: wb.following.baseline(samples, "center")["distance"].mean(),
         "Score the point (0.5, 0.5) for every sample, and average the distance.",
     ),
+    "least consistent": (
+        lambda fit: fit["log_likelihood"].to_series().idxmin(),
+        "Turn fit.log_likelihood into a Series with to_series(), and use idxmin().",
+    ),
+    "long fixations": (
+        lambda study: int((study["duration"] > 300).sum()),
+        "Filter with study.where(study.duration > 300), and count x.",
+    ),
     "odd one out": (
         lambda fit: wb.ioc(fit, by="subject")["log_likelihood"].mean("image").to_series().idxmin(),
         "Take ioc(fit, by='subject'), average over the images, and find the lowest.",

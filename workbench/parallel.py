@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import dask
 import dask.array as da
 import numpy as np
+from dask.base import get_scheduler
 from dask.system import CPU_COUNT
 from numba.core import event
 from tqdm.auto import tqdm
@@ -86,7 +87,7 @@ class _CompileNotice(event.Listener):
         pass
 
 
-def compute(work: Any, stage: str) -> Any:
+def compute(work: Any, stage: str, **options: Any) -> Any:
     """Compute lazy work on dask's current scheduler, as one stage of the progress."""
     with progress() as report, event.install_listener("numba:compile", _CompileNotice(report)):
 
@@ -95,7 +96,38 @@ def compute(work: Any, stage: str) -> Any:
             report(stage, len(state["finished"]) / (len(state["finished"]) + left))
 
         # Passed with the call, since dask's registered callbacks are shared between threads.
-        return dask.compute(work, callbacks=[(None, None, None, after_task, None)])[0]
+        return dask.compute(work, callbacks=[(None, None, None, after_task, None)], **options)[0]
+
+
+def _client() -> Any:
+    """The active dask.distributed client, if there is one."""
+    owner = getattr(get_scheduler(), "__self__", None)
+    return owner if hasattr(owner, "gather") else None
+
+
+def local() -> dict[str, str]:
+    """Options that keep a computation in this process, where its data already is."""
+    return {"scheduler": "threads"} if _client() else {}
+
+
+def _on_cluster(
+    tasks: Sequence[Any], stage: str, keep: Callable[[int, Any], None] | None = None
+) -> list[Any]:
+    """Send the tasks one by one: no graph is large, and a lost worker's share can be run again."""
+    from distributed import as_completed
+
+    futures, results = [_client().compute(task) for task in tasks], {}
+    try:
+        with progress() as report:
+            numbers = {future.key: n for n, future in enumerate(futures)}
+            for future, result in as_completed(futures, with_results=True):
+                results[numbers[future.key]] = result
+                if keep:
+                    keep(numbers[future.key], result)
+                report(stage, len(results) / len(tasks))
+    finally:
+        _client().cancel(futures)
+    return [results[n] for n in range(len(tasks))]
 
 
 def split_evenly(costs: np.ndarray, least: float) -> list[slice]:
@@ -107,9 +139,25 @@ def split_evenly(costs: np.ndarray, least: float) -> list[slice]:
     return list(map(slice, edges[:-1], edges[1:]))
 
 
-def run_all(calls: Sequence[Callable[[], Result]], stage: str) -> list[Result]:
-    """Run each call as a dask task."""
-    return compute([dask.delayed(call, traverse=False)() for call in calls], stage)
+def run_all(
+    calls: Sequence[Callable[[], Result]],
+    stage: str,
+    keep: Callable[[int, Result], None] | None = None,
+    *,
+    here: bool = False,
+) -> list[Result]:
+    """Run each call as a dask task, on the cluster unless `here`. `keep` gets each result as it comes."""
+
+    def kept(number: int) -> Result:
+        result = calls[number]()
+        if keep:
+            keep(number, result)
+        return result
+
+    if _client() and not here:
+        return _on_cluster([dask.delayed(call, traverse=False)() for call in calls], stage, keep)
+    tasks = [dask.delayed(partial(kept, n), traverse=False)() for n in range(len(calls))]
+    return compute(tasks, stage, optimize_graph=False, **local())
 
 
 def lazy_maps(
@@ -135,7 +183,10 @@ def measure_maps(
     largest = max((np.prod(maps.shape[1:]) for maps in inputs), default=1)
     step = int(np.clip(MAP_CHUNK_BYTES / (4 * largest), 1, min(64, len(measures) // 8 + 1)))
     step = int(min([maps.chunksize[0] for maps in inputs if maps.numblocks[0] > 1] or [step]))
-    return list(compute(_per_image(_measure_chunk, measures, inputs, step, (), object), stage))
+    lazy = _per_image(_measure_chunk, measures, inputs, step, (), object)
+    return list(
+        np.concatenate(_on_cluster(lazy.to_delayed(), stage)) if _client() else compute(lazy, stage)
+    )
 
 
 def _per_image(

@@ -4,7 +4,10 @@ A study has its fixations over (image, fixation). What describes an image is a c
 ``.where`` filters fixations without spreading the image's size over them.
 """
 
+import uuid
 from collections.abc import Hashable, Iterable, Mapping
+from functools import partial
+from itertools import pairwise, starmap
 from typing import Any, TypeVar
 
 import dask.array as da
@@ -12,6 +15,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from workbench import parallel
 from workbench.resources import __version__
 
 Labelled = TypeVar("Labelled", xr.Dataset, xr.DataArray)
@@ -23,7 +27,7 @@ ASSUMED_DEGREES_NOTE = f"px_per_degree is unknown; the longer side counts as {AS
 MAX_SIDE = 16_384
 CHUNK_SLOTS = 2**15
 
-_NOT_OF_IMAGES = {"model", "kind", "fold", "variant", "step", "validation", "metric"}
+_NOT_OF_IMAGES = {"model", "kind", "predictor", "fold", "variant", "step", "validation", "metric"}
 BITS = "bit/fixation"
 MEANINGS: dict[Hashable, tuple[str, str]] = {
     "x": ("horizontal position, from the left edge", "px"),
@@ -89,7 +93,7 @@ def finish(result: Labelled, *, chunked: bool = True, **attrs: Any) -> Labelled:
             attrs, workbench_version=__version__
         )
     result = result.copy()
-    step = max(1, CHUNK_SLOTS // max(1, result.sizes.get("fixation", 1)))
+    step = _chunk_images(result.sizes.get("fixation", 1))
     for name, variable in result.variables.items():
         if name in MEANINGS:
             long_name, units = MEANINGS[name]
@@ -229,34 +233,89 @@ def pad(values: np.ndarray, image: np.ndarray, slot: np.ndarray, shape: tuple) -
     return result
 
 
+def lazy_pad(values: np.ndarray, image: np.ndarray, slot: np.ndarray, shape: tuple) -> da.Array:
+    """As `pad`, for values sorted by image, but chunk by chunk on demand. So padding takes no memory."""
+    firsts, name = (
+        [*range(0, shape[0], _chunk_images(shape[1])), shape[0]],
+        f"pad-{uuid.uuid4().hex}",
+    )
+    runs = list(starmap(slice, pairwise(np.searchsorted(image, firsts))))
+    counts = tuple(np.diff(firsts).tolist())
+    graph = {
+        (name, n, 0): (
+            partial(_pad_chunk, values[run], image[run], slot[run], (count, shape[1]), first),
+        )
+        for n, (run, first, count) in enumerate(zip(runs, firsts, counts, strict=False))
+    }
+    return da.Array(
+        graph, name, (counts, (shape[1],)), meta=pad(values[:0], image[:0], slot[:0], (0, 0))
+    )
+
+
+def _pad_chunk(
+    values: np.ndarray, image: np.ndarray, slot: np.ndarray, shape: tuple, first: int
+) -> np.ndarray:
+    return pad(values, image - first, slot, shape)
+
+
+def _chunk_images(slots: int) -> int:
+    return max(CHUNK_SLOTS // max(slots, 1), min(32, 2**20 // max(slots, 1)), 1)
+
+
 def from_rows(rows: pd.DataFrame, image: np.ndarray, coords: Mapping[Any, Any]) -> xr.Dataset:
     """Pad a table whose rows are sorted by `image`, their positions among the images."""
     empty = xr.Dataset(coords=coords)
     counts = np.bincount(image, minlength=empty.sizes["image"])
     slot = np.arange(len(image)) - (np.cumsum(counts) - counts)[image]
-    shape = (len(counts), max(1, counts.max()))
+    shape = (len(counts), int(max(1, counts.max())))
+
+    def shared(column: pd.Series) -> np.ndarray:  # one object a label, not one a row
+        if column.dtype.kind in "fiub":
+            return column.to_numpy()
+        codes, labels = pd.factorize(column)
+        return np.append(labels.to_numpy(object), "")[codes]
+
     variables = {
-        name: padded_variable(pad(rows[name].to_numpy(), image, slot, shape)) for name in rows
+        name: (FIXATION_DIMS, lazy_pad(shared(rows[name]), image, slot, shape)) for name in rows
     }
     # Numbered slots let xarray join studies whose padding differs.
     return xr.Dataset(variables, empty.coords).assign_coords(fixation=np.arange(shape[1]))
-
-
-def padded_variable(values: np.ndarray) -> xr.Variable:
-    """Wrap an (image, fixation) array without xarray's scan of text for dates."""
-    return xr.Variable(FIXATION_DIMS, values, fastpath=True)
 
 
 def to_rows(
     study: xr.Dataset, names: Iterable[Hashable]
 ) -> tuple[np.ndarray, np.ndarray, dict[Hashable, np.ndarray]]:
     """Drop the padding: each fixation's image position, its slot, and the named variables."""
-    variables = {name: study[name].variable for name in {"x", *names}}
-    sizes = {dim: study.sizes[dim] for dim in FIXATION_DIMS}
-    arrays = [variable.set_dims(sizes).data for variable in variables.values()]
-    values = dict(zip(variables, da.compute(*arrays, optimize_graph=False), strict=True))
-    image, slot = np.nonzero(~np.isnan(values["x"]))
-    return image, slot, {name: values[name][image, slot] for name in names}
+    names, sizes = list(names), {dim: study.sizes[dim] for dim in FIXATION_DIMS}
+    arrays = [study.variables[name].set_dims(sizes).data for name in ("x", *names)]
+    if not any(isinstance(array, da.Array) for array in arrays):
+        parts = _without_padding(*arrays)
+    else:
+        chunks = (arrays[0].chunks[0] if isinstance(arrays[0], da.Array) else -1, -1)
+        lazy = (
+            a.rechunk(chunks) if isinstance(a, da.Array) else da.from_array(a, chunks, name=False)
+            for a in arrays
+        )
+        operands = [part for array in lazy for part in (array, "ij")]
+        meta, token = np.empty((0, 0), object), f"rows-{uuid.uuid4().hex}"
+        blocks = da.blockwise(
+            _without_padding,
+            "ij",
+            *operands,
+            adjust_chunks={"i": 1, "j": 2 + len(names)},
+            meta=meta,
+            name=token,
+        )
+        parts = blocks.compute(optimize_graph=False, **parallel.local())
+    counts, slot, *columns = map(np.concatenate, parts.T)
+    return np.arange(len(counts)).repeat(counts), slot, dict(zip(names, columns, strict=True))
+
+
+def _without_padding(x: np.ndarray, *arrays: np.ndarray) -> np.ndarray:
+    real = ~np.isnan(x)
+    return np.fromiter(
+        [real.sum(axis=1), real.nonzero()[1], *(array[real] for array in arrays)], object
+    )[None]
 
 
 def pixel_coords(width: int, height: int) -> dict[Hashable, np.ndarray]:

@@ -62,12 +62,15 @@ def test_two_points_have_the_analytic_score():
 @pytest.mark.parametrize("tilted", [False, True])
 def test_gradient_matches_finite_differences(held, tilted):
     random = np.random.default_rng(0)
-    points = (random.uniform(0, 1, (4, 50)) * [[100], [80], [2], [3]]).astype(np.float32)
+    points = (random.uniform(0, 1, (5, 50)) * [[100], [80], [3], [2], [3]]).astype(np.float32)
+    points[kernels.COUNT] = np.ceil(points[kernels.COUNT])
     if tilted:
         points = np.vstack(
             [points, random.normal(0, 0.3, (1 + kernels.TILT_TERMS, 50))], dtype="f4"
         )
-    sample = kernels.make_sample(points, np.arange(0, 51, 10), np.array([100.0, 80]), -1)
+    sample = kernels.make_sample(
+        points, np.arange(0, 51, 10), np.array([100.0, 80]), np.ones(5, bool)
+    )
     model = mixture.Mixture(True, np.array(held, float))
     theta = np.array([2.2, 2.5, -1, -0.5, -2])
     numeric = [

@@ -1,4 +1,7 @@
 import json
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import dask.array as da
@@ -92,3 +95,30 @@ def test_load_refuses_what_it_cannot_read(study, tmp_path):
     (tmp_path / "a.zarr/zarr.json").write_text(json.dumps(header))
     with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
         wb.load(tmp_path / "a.zarr")
+
+
+def test_a_format_1_store_opens_whole(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
+    fit = wb.load(tmp_path / "fit.zarr")
+    np.testing.assert_allclose(fit.log_likelihood, [2.276982, 2.967699], atol=1e-6)
+    assert float(wb.densities(fit)[0].max()) == pytest.approx(0.0506989, rel=1e-4)
+    assert (
+        wb.to_table(fit, per="fixation").subject.tolist()
+        == np.repeat(["sim01", "sim02", "sim03"], 4).tolist() * 2
+    )
+
+
+@pytest.mark.parametrize("moment", ["while writing", "between the renames"])
+def test_a_killed_save_leaves_the_old_store(study, tmp_path, moment):
+    wb.save(study, tmp_path / "a.zarr")
+    script = f"""
+import os, pathlib, workbench as wb
+maps = wb.true_densities(wb.simulate_study(2))
+if {moment == "while writing"}:
+    maps.data = maps.data.map_blocks(lambda _: os._exit(9), meta=maps.data)
+rename = pathlib.Path.rename
+pathlib.Path.rename = lambda path, to: os._exit(9) if path.suffix == ".partial" else rename(path, to)
+wb.save(maps, "a.zarr")
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
+    xr.testing.assert_identical(wb.load(tmp_path / "a.zarr"), study)

@@ -13,6 +13,7 @@ commands = click.Group(
     "workbench",
     [
         notebooks.lab,
+        notebooks.serve,
         analyses.fit,
         analyses.score,
         analyses.detect,

@@ -43,6 +43,7 @@ def _held_value(text: str) -> tuple[str, float | str]:
 @click.option("--model", help="A built-in saliency model, or a folder or file of maps, to mix in.")
 @click.option("--kind", type=click.Choice(_KINDS), help="What the saved maps hold.")
 @click.option("--tilt/--no-tilt", default=None, help="Tilt kernels by the model.  [default: tilt]")
+@options.cluster_option
 @options.output_options
 def fit(
     source: str,
@@ -85,6 +86,7 @@ def fit(
 @click.option("--metrics", help="Some of auc,sauc,nss,cc,sim,kl,log_likelihood,information_gain.")
 @click.option("--baseline", default="center_bias", help="uniform, center_bias, or another model.")
 @click.option("--ceiling", default="fit", help="A saved fit, 'fit' for the default one, or 'none'.")
+@options.cluster_option
 @options.output_options
 def score(
     source: str,

@@ -6,7 +6,15 @@ from pathlib import Path
 
 import click
 
+from workbench.cli.options import combined
 from workbench.resources import bundled
+
+_server_options = combined(
+    click.option(
+        "--port", type=click.IntRange(1, 65535), default=8888, help="The first port to try."
+    ),
+    click.option("--browser/--no-browser", default=True, help="Whether to open a browser."),
+)
 
 
 def copy_notebooks(folder: Path) -> None:
@@ -24,8 +32,7 @@ def copy_notebooks(folder: Path) -> None:
 @click.argument(
     "folder", type=click.Path(file_okay=False, path_type=Path), default="gaze-notebooks"
 )
-@click.option("--port", type=click.IntRange(1, 65535), default=8888, help="The first port to try.")
-@click.option("--browser/--no-browser", default=True, help="Whether to open a browser.")
+@_server_options
 def lab(folder: Path, port: int, browser: bool) -> None:
     """Copy the notebooks to FOLDER, and open JupyterLab there.
 
@@ -46,3 +53,22 @@ def lab(folder: Path, port: int, browser: bool) -> None:
     # The terminal should find this environment's programs, although it may not be activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     LabApp.launch_instance(settings)
+
+
+@click.command()
+@click.argument(
+    "folder", type=click.Path(exists=True, file_okay=False, path_type=Path), default="."
+)
+@_server_options
+def serve(folder: Path, port: int, browser: bool) -> None:
+    """Serve the dashboards without code, to this machine only. Paths typed there start at FOLDER."""
+    from voila.app import Voila
+
+    os.environ["WORKBENCH_FOLDER"] = str(folder.resolve())
+    settings = [
+        "--Voila.ip=127.0.0.1",
+        f"--port={port}",
+        "--token",
+        *["--no-browser"] * (not browser),
+    ]
+    Voila.launch_instance([str(bundled("data") / "app" / "dashboards.ipynb"), *settings])

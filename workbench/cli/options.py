@@ -70,6 +70,22 @@ study_options = combined(
     click.option("--decimal", type=_one_of(".", ","), help="The decimal mark, if ambiguous."),
     click.option("--encoding", help="The table's text encoding, if not UTF-8."),
 )
+
+
+def _connect(context: click.Context, _: Any, address: str | None) -> None:
+    if address:
+        from distributed import Client
+
+        context.with_resource(Client(address, timeout=10))
+
+
+cluster_option = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    expose_value=False,
+    callback=_connect,
+    help="A dask.distributed scheduler to run on.",
+)
 output_options = combined(
     click.option("--out", metavar="X.zarr", help="Save the whole result."),
     click.option("--csv", type=click.Path(dir_okay=False), metavar="X.csv", help="Write a table."),

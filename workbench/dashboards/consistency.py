@@ -11,6 +11,7 @@ import xarray as xr
 import workbench as wb
 from workbench.dashboards.canvas import Canvas
 from workbench.dashboards.frame import Dashboard, row, show_picture
+from workbench.io.catalogue import fixation_datasets
 from workbench.plots import charts, theme
 from workbench.scoring.consistency import METRICS
 from workbench.scoring.variants import fit_variant
@@ -35,7 +36,7 @@ class IocDashboard(Dashboard):
         self._given = list(self.studies)
         self.scores: dict[str, xr.Dataset] = {}
         self.image: str | None = None
-        offered = list(dict.fromkeys([*self._given, *wb.list_datasets().index]))
+        offered = list(dict.fromkeys([*self._given, *fixation_datasets()]))
         pick = partial(widgets.SelectMultiple, rows=7, tooltip="Ctrl-click for several", **_NARROW)
         self.datasets = pick(description="Datasets", options=offered, value=self._given or ["demo"])
         usual = ["baseline", "paper, tuned", "paper, nested", "default"]

@@ -41,15 +41,16 @@ class Dashboard(widgets.VBox):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        theme.enable()
+        theme.ensure_enabled()
         self.name = name
         self.status = widgets.HTML(layout={"flex": "1 1 0"})
         self.worker: threading.Thread | None = None
         self._lock, self._stopping = threading.RLock(), threading.Event()
         self._bar = widgets.FloatProgress(max=1, layout={"width": "160px"})
-        self._busy = widgets.HBox([self._bar, self.button("Stop", self._stopping.set)])
-        self._busy.layout.display = "none"
+        self.busy = widgets.HBox([self._bar, self.button("Stop", self._stopping.set)])
+        self.busy.layout.display = "none"
         self._export = widgets.HTML()
+        self.style_sheet = widgets.HTML(_STYLE, layout={"display": "none"})
 
     def figure(self) -> Any:
         """The current view, as a HoloViews object."""
@@ -71,9 +72,8 @@ class Dashboard(widgets.VBox):
             self.button("CSV", lambda: self._offer("csv"), "Export the table", "download"),
             self.button("Code", self._show_code, "Show the code for this view", "code"),
         ]
-        foot = widgets.HBox([self.status, self._busy, *exports], layout={"max_width": "1000px"})
-        style = widgets.HTML(_STYLE, layout={"display": "none"})
-        self.children = [style, *parts, foot, self._export]
+        foot = widgets.HBox([self.status, self.busy, *exports], layout={"max_width": "1000px"})
+        self.children = [self.style_sheet, *parts, foot, self._export]
 
     def say(self, text: str, *, error: bool = False) -> None:
         """Put plain text on the status line."""
@@ -134,10 +134,10 @@ class Dashboard(widgets.VBox):
             except Exception as error:
                 self._show_error(error)
             finally:
-                self._busy.layout.display = "none"
+                self.busy.layout.display = "none"
 
         self._stopping.clear()
-        self._busy.layout.display = None
+        self.busy.layout.display = None
         report("Working", 0)
         self.worker = threading.Thread(target=run, daemon=True)
         self.worker.start()

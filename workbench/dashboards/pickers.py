@@ -10,6 +10,7 @@ import xarray as xr
 import workbench as wb
 from workbench import schema
 from workbench.dashboards.frame import CONTROL, Dashboard, collect_warnings, row
+from workbench.io.catalogue import fixation_datasets
 from workbench.io.study import dropped_summary
 
 _GIVEN, _FILE = "the notebook's study", "a file of mine…"
@@ -24,7 +25,7 @@ class StudyPicker(widgets.VBox):
     ) -> None:
         self._board, self._given, self._opened = board, study, opened
         self.code = ""
-        names = [_GIVEN] * (study is not None) + [*wb.list_datasets().index, _FILE]
+        names = [_GIVEN] * (study is not None) + [*fixation_datasets(), _FILE]
         self.choice = widgets.Dropdown(description="Data", options=names, **CONTROL)
         self.upload = widgets.FileUpload(description="Upload table", layout={"width": "150px"})
         self.path = widgets.Text(placeholder="or a table's path", layout={"width": "170px"})

@@ -7,7 +7,7 @@ import dask.array as da
 import numpy as np
 import xarray as xr
 
-from workbench import schema
+from workbench import parallel, schema
 from workbench.density import folds
 from workbench.density.mixture import COMPONENTS
 from workbench.density.raster import Density, Guide, paint
@@ -66,7 +66,7 @@ def unpack(fit: xr.Dataset) -> tuple[list[FittedImage], folds.Fixations]:
     names = ["bandwidth", "pilot_bandwidth", "weight"]
     wanted = [*names, *(f"fold_{name}" for name in names), "center_bias", "tilt"]
     lazy = {name: fit[name].transpose("image", ...).data for name in wanted if name in fit}
-    (values,) = dask.compute(lazy, optimize_graph=False)
+    (values,) = dask.compute(lazy, optimize_graph=False, **parallel.local())
     bandwidth, pilot, some_weights = (
         np.concatenate([values[f"fold_{name}"], values[name][:, None]], axis=1) for name in names
     )

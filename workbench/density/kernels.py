@@ -25,7 +25,7 @@ from workbench.simd import (
 )
 
 LN2 = math.log(2.0)
-X, Y, CENTER_BIAS, MODEL, LIFT = range(5)
+X, Y, COUNT, CENTER_BIAS, MODEL, LIFT = range(6)  # COUNT: how many points a merged one stands for
 TILT_TERMS = 10  # rows after LIFT; only tilted samples have either
 TILT_WIDTHS = (1 / 400, 1 / 2)  # the range of the polynomial, in longer sides
 LOG_KDE, BY_BANDWIDTH, BY_PILOT = range(3)
@@ -37,27 +37,28 @@ _UNDERFLOW = 2.0**-40
 class Sample(NamedTuple):
     """One image's fixations, fold after fold."""
 
-    points: np.ndarray  # float32 rows X, Y, CENTER_BIAS, MODEL, padded to whole vectors
+    points: np.ndarray  # float32 rows from X on, padded to whole vectors
     starts: np.ndarray  # where each fold begins, and where the last one ends
     width: float
     height: float
 
 
 @compiled
-def make_sample(points: np.ndarray, starts: np.ndarray, size: np.ndarray, omit: int) -> Sample:
-    """Gather the folds that `starts` marks in `points`, except fold `omit` (-1 for none)."""
-    kept = np.zeros(len(starts) - (omit >= 0), np.int64)
+def make_sample(
+    points: np.ndarray, starts: np.ndarray, size: np.ndarray, used: np.ndarray
+) -> Sample:
+    """Gather the `used` folds among those that `starts` marks in `points`."""
+    kept, folds = np.zeros(len(starts), np.int64), 0
     gathered = np.zeros((len(points), padded(starts[-1] - starts[0])), np.float32)
-    folds = 0
     for fold in range(len(starts) - 1):
-        if fold != omit:
+        if used[fold]:
             count = starts[fold + 1] - starts[fold]
             for row in range(len(points)):
                 for k in range(count):
                     gathered[row, kept[folds] + k] = points[row, starts[fold] + k]
             kept[folds + 1] = kept[folds] + count
             folds += 1
-    return Sample(gathered, kept, size[0], size[1])
+    return Sample(gathered, kept[: folds + 1], size[0], size[1])
 
 
 @inlined
@@ -83,7 +84,7 @@ def _pilot_sums(sample: Sample, pilot_bandwidth: float) -> np.ndarray:
             part, slope = splat(0), splat(0)
             for k in range(starts[fold], starts[fold + 1]):
                 power = _squared_distance(points, j, k) * falloff
-                kernel = exp2(power)
+                kernel = exp2(power) * points[COUNT, k]
                 part += kernel
                 slope += kernel * power
             store(sums, (0, fold, j), part)
@@ -96,19 +97,20 @@ def _pilot_sums(sample: Sample, pilot_bandwidth: float) -> np.ndarray:
 
 
 @inlined
-def _adapt(kernels: np.ndarray, sums: np.ndarray, fold: int, count: int, trained: int) -> None:
+def _adapt(kernels: np.ndarray, sums: np.ndarray, fold: int, count: int) -> None:
     """Set each kernel's log2 (bandwidth / h_j)^2, and d ln h_j / d ln pilot_bandwidth."""
     last = sums.shape[1] - 1
-    level, drift = splat(0), splat(0)
+    level, drift, trained = splat(0), splat(0), splat(0)
     for j in range(0, count, LANES):
         pilot = maximum(load(sums, (0, last, j)) - load(sums, (0, fold, j)), 1.0)
         log_pilot = log2(pilot)
         sensitivity = (load(sums, (1, last, j)) - load(sums, (1, fold, j))) * LN2 / pilot
         store(kernels, (_WEIGHT, j), log_pilot)
         store(kernels, (_SENSITIVITY, j), sensitivity)
+        trained += load(kernels, (_IN_TRAINING, j))
         level += log_pilot * load(kernels, (_IN_TRAINING, j))
         drift += sensitivity * load(kernels, (_IN_TRAINING, j))
-    mean_level, mean_drift = total(level) / trained, total(drift) / trained
+    mean_level, mean_drift = total(level) / total(trained), total(drift) / total(trained)
     for j in range(0, count, LANES):
         store(kernels, (_WEIGHT, j), load(kernels, (_WEIGHT, j)) - mean_level)
         store(kernels, (_SENSITIVITY, j), load(kernels, (_SENSITIVITY, j)) - mean_drift)
@@ -179,12 +181,12 @@ def _largest_power(
 
 @compiled
 def held_out_kde(
-    sample: Sample, bandwidth: float, pilot_bandwidth: float, only: int, exact_tails: bool
+    sample: Sample, bandwidth: float, pilot_bandwidth: float, scored: np.ndarray, exact_tails: bool
 ) -> np.ndarray:
     """Rows LOG_KDE, BY_BANDWIDTH and BY_PILOT at each fixation, from the other folds' fixations.
 
-    The slopes are d ln kde / d ln bandwidth. A NaN `pilot_bandwidth` means fixed kernels. `only`
-    picks one fold to score (-1 for all). Without `exact_tails`, values far below any background
+    The slopes are d ln kde / d ln bandwidth. A NaN `pilot_bandwidth` means fixed kernels. Only the
+    `scored` folds get values. Without `exact_tails`, values far below any background
     component stop at about -100 bits.
     """
     points, starts = sample.points, sample.starts
@@ -194,18 +196,23 @@ def held_out_kde(
     heights = np.empty(columns, np.float32)
     shifts = np.zeros(columns, np.float32)
     result = np.ones((3, columns), np.float32)
-    kernels[_IN_TRAINING, :count] = 1
+    log_counts = np.empty(columns, np.float32)
+    for j in range(0, count, LANES):
+        store(kernels, (_IN_TRAINING, j), load(points, (COUNT, j)))
+        store(log_counts, j, log2(maximum(load(points, (COUNT, j)), 1.0)))
     if adaptive:
         sums = _pilot_sums(sample, pilot_bandwidth)
     else:
         _shape_kernels(kernels, sample, bandwidth)
     peak = sample.width * sample.height / (2 * math.pi * bandwidth**2)
 
-    for fold in range(max(only, 0), only + 1 if only >= 0 else len(starts) - 1):
+    for fold in range(len(starts) - 1):
+        if not scored[fold]:
+            continue
         first, end = starts[fold], starts[fold + 1]
         kernels[_IN_TRAINING, first:end] = 0
         if adaptive:
-            _adapt(kernels, sums, fold, count, count - (end - first))
+            _adapt(kernels, sums, fold, count)
             _shape_kernels(kernels, sample, bandwidth)
         masses, slopes, pilot_slopes = splat(0), splat(0), splat(0)
         for j in range(0, count, LANES):
@@ -214,7 +221,8 @@ def held_out_kde(
             slope = used * load(kernels, (_MASS_SLOPE, j))
             slopes += slope
             pilot_slopes += slope * load(kernels, (_SENSITIVITY, j))
-            store(heights, j, load(kernels, (_PEAK, j)) + (used - 1.0) * _EXCLUDED)
+            height = load(kernels, (_PEAK, j)) + load(log_counts, j)
+            store(heights, j, height - maximum(1.0 - used, 0.0) * _EXCLUDED)
         mass = total(masses)
         scale = peak / mass
         mass_by_bandwidth, mass_by_pilot = total(slopes) / mass, total(pilot_slopes) / mass
@@ -229,7 +237,7 @@ def held_out_kde(
             result[LOG_KDE, i] = value * scale
             result[BY_BANDWIDTH, i] = by_bandwidth / value - mass_by_bandwidth
             result[BY_PILOT, i] = by_pilot / value - mass_by_pilot
-        kernels[_IN_TRAINING, first:end] = 1
+            kernels[_IN_TRAINING, i] = points[COUNT, i]
 
     for j in range(0, count, LANES):
         lift = load(points, (LIFT, j)) if len(points) > LIFT else splat(0)

@@ -13,6 +13,7 @@ from workbench.density.kernels import (
     BY_BANDWIDTH,
     BY_PILOT,
     CENTER_BIAS,
+    COUNT,
     LN2,
     LOG_KDE,
     MODEL,
@@ -52,13 +53,13 @@ def weights(theta: np.ndarray, held: np.ndarray) -> np.ndarray:
 
 @compiled
 def fixation_scores(
-    sample: Sample, mixture: Mixture, theta: np.ndarray, only: int
+    sample: Sample, mixture: Mixture, theta: np.ndarray, scored: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each fixation's held-out score in bits, and the gradient by theta of that score in nats."""
     weight = weights(theta, mixture.held)
     pilot_bandwidth = math.exp(theta[PILOT]) if mixture.adaptive else math.nan
     has_floor = weight[1] + weight[2] > 1e-9
-    kde = held_out_kde(sample, math.exp(theta[BANDWIDTH]), pilot_bandwidth, only, not has_floor)
+    kde = held_out_kde(sample, math.exp(theta[BANDWIDTH]), pilot_bandwidth, scored, not has_floor)
 
     free, share = np.zeros(len(weight)), np.zeros(len(weight))
     spare = 1e-300
@@ -111,21 +112,21 @@ def log_likelihood(
     The last is the sum of the fixations' squared gradients. For log odds the exact Hessian has a
     further term the size of the gradient, which matters when a weight is near zero.
     """
-    scores, slopes = fixation_scores(sample, mixture, theta, -1)
-    count = sample.starts[-1]
+    scores, slopes = fixation_scores(sample, mixture, theta, np.ones(len(sample.starts), np.bool_))
+    count, times = sample.starts[-1], sample.points[COUNT]
     value = 0.0
     for i in range(0, count, LANES):
-        value += total(load(scores, i)) * LN2
+        value += total(load(scores, i) * load(times, i)) * LN2
     gradient, curvature = np.empty(PARAMETERS), np.empty((PARAMETERS, PARAMETERS))
     for a in range(PARAMETERS):
         lanes = splat(0)
         for i in range(0, count, LANES):
-            lanes += load(slopes, (a, i))
+            lanes += load(slopes, (a, i)) * load(times, i)
         gradient[a] = total(lanes)
         for b in range(a + 1):
             lanes = splat(0)
             for i in range(0, count, LANES):
-                lanes += load(slopes, (a, i)) * load(slopes, (b, i))
+                lanes += load(slopes, (a, i)) * load(slopes, (b, i)) * load(times, i)
             curvature[a, b] = curvature[b, a] = total(lanes)
         if FIRST_ODDS <= a <= LAST_ODDS:
             curvature[a, a] += abs(gradient[a])

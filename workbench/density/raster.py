@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.density.kernels import LN2, X, Y, make_sample, pilot_density
+from workbench.density.kernels import COUNT, LN2, X, Y, make_sample, pilot_density
 from workbench.density.tilt import rescaling
 from workbench.simd import LANES, compiled, exp2, load, maximum, padded, splat, store
 
@@ -45,7 +45,10 @@ def kernel_widths(density: Density) -> np.ndarray:
     count = density.points.shape[1]
     widths = np.full(count, density.bandwidth)
     if not math.isnan(density.pilot_bandwidth):
-        sample = make_sample(density.points, np.array([0, count]), density.size, np.int64(-1))
+        rows = np.ones((COUNT + 1, count), np.float32)
+        for j in range(count):
+            rows[X, j], rows[Y, j] = density.points[X, j], density.points[Y, j]
+        sample = make_sample(rows, np.array([0, count]), density.size, np.ones(1, np.bool_))
         pilot, level = pilot_density(sample, density.pilot_bandwidth), 0.0
         for j in range(count):
             level += math.log(pilot[j]) / count

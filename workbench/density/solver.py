@@ -6,11 +6,11 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 
-from workbench.density import folds, pooling
-from workbench.density.batch import Batch, fit_images
+from workbench.density import binning, folds, pooling, resume
+from workbench.density.batch import Batch, fit_images, score_images
 from workbench.density.folds import Fixations
 from workbench.density.kernels import MODEL
-from workbench.density.mixture import PARAMETERS, Mixture
+from workbench.density.mixture import BANDWIDTH, PARAMETERS, Mixture
 from workbench.density.model import model_rows
 
 _PRIORS = {
@@ -55,7 +55,7 @@ def best_tilt(job: Job, maps: da.Array, exponents: list[float], labels: pd.Index
 
 
 def solve(job: Job, parameters: str, validation: str) -> tuple[np.ndarray, ...]:
-    """What `fit_images` returns, for the whole study, with NaN where nobody can be held out."""
+    """Images' thetas and log pilots, folds' thetas, and scores; NaN where nobody can be held out."""
     fixations, points, sizes, groups, mixture, bounds = job
     starts = folds.fold_starts(fixations.image, fixations.subject)
     subjects = np.bincount(fixations.image[starts], minlength=len(sizes))
@@ -73,11 +73,32 @@ def solve(job: Job, parameters: str, validation: str) -> tuple[np.ndarray, ...]:
             groups[images],
             validation == "lofo",
         )
-        problem = pooling.make_problem(batch, mixture, *(part[images] for part in bounds))
-        all_pinned = (problem.lower == problem.upper).all()
-        prior = _PRIORS["per_image" if all_pinned else parameters](problem)
-        nested = validation == "nested" and bool((prior.lower < prior.upper).any())
-        thetas[images], log_pilots[images], fold_thetas[kept_folds], scores[kept] = pooling.run(
-            problem, fit_images, "Fitting images", prior, nested
+        own_bounds = [part[images] for part in bounds]
+        thetas[images], log_pilots[images], fold_thetas[kept_folds], scores[kept] = _solve_batch(
+            batch, mixture, own_bounds, parameters, validation
         )
     return thetas, log_pilots, fold_thetas, scores
+
+
+def _solve_batch(
+    batch: Batch, mixture: Mixture, bounds: list[np.ndarray], parameters: str, validation: str
+) -> tuple[np.ndarray, ...]:
+    offset, lower, upper = bounds
+    search_cells = np.minimum(
+        binning.SEARCH_CELL * np.exp(offset[:, BANDWIDTH]), np.exp(upper[:, BANDWIDTH])
+    )
+    coarse, _ = binning.binned(batch, search_cells)
+    job = batch, mixture, bounds, parameters, validation
+    with resume.checkpoints(pooling.pairs(coarse).sum(), *job) as folder:
+        problem = pooling.make_problem(coarse, mixture, bounds, folder)
+        prior = _PRIORS["per_image" if (lower == upper).all() else parameters](problem)
+        nested = validation == "nested" and bool((prior.lower < prior.upper).any())
+        thetas, fold_thetas = pooling.run(problem, fit_images, "Fitting images", prior, nested)
+
+        fine, went = binning.binned(batch, binning.SCORE_CELL * np.exp(thetas[:, BANDWIDTH]))
+        problem = problem if fine is coarse else pooling.make_problem(fine, mixture, bounds, folder)
+        by_chunk = np.split(
+            fold_thetas, [batch.image_starts[run.start] for run, _ in problem.chunks[1:]]
+        )
+        log_pilots, scores = pooling.run(problem, score_images, "Scoring", thetas, by_chunk)
+    return thetas, log_pilots, fold_thetas, scores[went]

@@ -156,7 +156,8 @@ def choose_window(
         return np.eye(len(labels))[group].T @ parts
 
     sums = np.stack(
-        parallel.run_all([partial(sums_for, w) for w in windows], "Trying windows"), axis=1
+        parallel.run_all([partial(sums_for, w) for w in windows], "Trying windows", here=True),
+        axis=1,
     )
     values = _criteria(sums, np.bincount(group, observations)[:, None], 5)
     chosen = np.nan_to_num(

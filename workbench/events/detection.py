@@ -104,7 +104,7 @@ def find_spans(
     ]
     if sum(len(trace.time) for trace in found) < 300_000:  # quicker than starting dask
         return [call() for call in calls]
-    return parallel.run_all(calls, "Detecting")
+    return parallel.run_all(calls, "Detecting", here=True)
 
 
 def _tracker_spans(trial: xr.Dataset, trace: Trace) -> np.ndarray:

@@ -57,7 +57,7 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.setting, (head, place, pyramid) = setting, setting.widths
-        sizes = ResNetConfig(**setting.backbone).hidden_sizes
+        sizes: Any = ResNetConfig(**setting.backbone).hidden_sizes
         backbones = [
             ResNetModel(ResNetConfig(num_channels=n, **setting.backbone))
             for n in (3, 3 + len(gammas))
@@ -156,7 +156,8 @@ def train(
     locations: np.ndarray, eyes: np.ndarray, gazes: np.ndarray, out: Path, about: dict[str, Any]
 ) -> None:
     """The staged schedule, with a checkpoint at `out` after every epoch; one that is there is resumed."""
-    setting, tensors = SETTINGS[about["setting"]], {}
+    setting = SETTINGS[about["setting"]]
+    tensors: dict[str, torch.Tensor] = {}
     torch.manual_seed(about["seed"])
     if out.exists():
         network, stored, tensors = load(out)
@@ -211,10 +212,8 @@ def load(path: Path) -> tuple[Network, dict[str, Any], dict[str, torch.Tensor]]:
     """The network, how it was trained, and the optimiser's state. Nothing in the file is executed."""
     try:
         with safe_open(path, "pt") as file:
-            about, tensors = (
-                json.loads(file.metadata()["about"]),
-                {name: file.get_tensor(name) for name in file.keys()},
-            )
+            about, names = json.loads(file.metadata()["about"]), file.keys()
+            tensors = {name: file.get_tensor(name) for name in names}
         adam = {name: tensors.pop(name) for name in list(tensors) if name.startswith("adam.")}
         network = Network(SETTINGS[about["setting"]], about["gammas"])
         network.load_state_dict(tensors)

@@ -168,7 +168,7 @@ def predict(samples: xr.Dataset, model: Any, *, allow_toy: bool = False) -> xr.D
 
 
 def to_maps(study: xr.Dataset, predicted: xr.Dataset) -> xr.DataArray:
-    """Where the depicted people look, as a saliency model. Each person counts alike; without any, a map is flat."""
+    """Where the depicted people look, as a saliency model. An image without any gets a flat map."""
     study = schema.require(study, ("width", "height"), "a study")
     if not study.indexes["image"].isin(predicted["image"].values).any():
         raise ValueError(

@@ -1,8 +1,10 @@
 """Turn the catalogue's published files into studies."""
 
+from functools import partial
+
 import xarray as xr
 
-from workbench import schema
+from workbench import parallel, schema
 from workbench.io import catalogue
 from workbench.io.objects import load_scene_understanding
 from workbench.io.published import READERS
@@ -34,7 +36,15 @@ def load_dataset(name: str, *, forced_start: str | None = None) -> xr.Dataset:
     if name == "scene-understanding":
         return load_scene_understanding(name).assign_attrs(credit)
 
-    rows = READERS[entry["reader"]](*(catalogue.fetch(name, file) for file in entry["files"]))
+    source = entry.get("part_of", name)
+    files = entry.get("files") or [
+        f for f in catalogue.checksums(source) if f.startswith(entry["folder"])
+    ]
+    with parallel.progress():
+        paths = parallel.in_steps(
+            partial(catalogue.fetch, source), dict(zip(files, files, strict=True))
+        )
+    rows = READERS[entry["reader"]](*paths)
     rows[["x", "y"]] -= entry.get("first_pixel", 0)
     per_image = [column for column in ("width", "height", "fps", "frames") if column in rows]
     images = rows.groupby("image")[per_image].first().loc[natural_order(rows["image"].unique())]
@@ -43,7 +53,7 @@ def load_dataset(name: str, *, forced_start: str | None = None) -> xr.Dataset:
     images["px_per_degree"] = entry.get("px_per_degree")
     if "stimuli" in entry:
         files = entry["stimuli"] + images.index + entry.get("suffix", "")
-        images["stimulus"] = [catalogue.location(name, file) for file in files]
+        images["stimulus"] = [catalogue.location(source, file) for file in files]
     rule = forced_start or entry["forced_start"]
     study = build_study(rows.drop(columns=per_image), images, rule, **credit)
     return split_frames(study) if "fps" in images else study

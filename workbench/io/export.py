@@ -55,7 +55,7 @@ def _fixation_rows(study: xr.Dataset) -> pd.DataFrame:
     names = [
         name for name, v in study.data_vars.items() if set(v.dims) == set(schema.FIXATION_DIMS)
     ]
-    image, _, columns = schema.to_rows(study, [name for name in names if name != "simulated"])
+    image, _, columns = schema.to_rows(study, names)
     described = {name: c.values[image] for name, c in schema.image_coords(study).items()}
     return pd.DataFrame({"image": described["image"]} | columns | described)
 

@@ -139,8 +139,8 @@ def read_fixations(
         position[:, 1] = frame[:, 1] - position[:, 1]
     rows[["x", "y"]] = position - (frame - sizes) / 2
 
-    simulated = {"simulated": 1} if "true_log_likelihood" in rows else {}
-    rows = rows.drop(columns=list(_PER_IMAGE), errors="ignore")
+    simulated = {"simulated": 1} if {"simulated", "true_log_likelihood"} & set(rows) else {}
+    rows = rows.drop(columns=[*_PER_IMAGE, "simulated"], errors="ignore")
     return warn_of_dropped(build_study(rows, images, forced_start, dataset=name, **simulated))
 
 

@@ -25,11 +25,20 @@ BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW = PALETTE = [
 ]
 INK, GREY = "#22262b", "#9aa1a9"
 _PIXELS_PER_INCH = 110
+_is_enabled = False
 
 
 def enable() -> None:
     """Let a notebook show figures and dashboards, without needing a network."""
+    global _is_enabled
     hv.extension("bokeh", inline=True, logo=False)
+    _is_enabled = True
+
+
+def ensure_enabled() -> None:
+    """Load the scripts with this cell's output, unless another cell does. They add 6 MB each time."""
+    if not _is_enabled:
+        hv.extension("bokeh", inline=True, logo=False)
 
 
 def export(figure: hv.core.Dimensioned, path: str | PathLike[str], *, dpi: int = 300) -> None:

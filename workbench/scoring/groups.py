@@ -71,7 +71,7 @@ def compare_groups(
     ]
     runs = parallel.split_evenly(np.ones(len(calls)), 8)
     tasks = [partial(_add_up, calls[run]) for run in runs]
-    by_first, by_second, counts = np.sum(parallel.run_all(tasks, "Permuting"), axis=0)
+    by_first, by_second, counts = np.sum(parallel.run_all(tasks, "Permuting", here=True), axis=0)
 
     scored = counts[:, 0] > 0
     in_second = relabelled[scored]

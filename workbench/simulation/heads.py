@@ -39,7 +39,7 @@ def draw(location: str) -> Image.Image:
     for head, (dx, dy) in zip(heads, targets - heads, strict=True):
         facing = np.arctan2(dy, dx) + random.normal(0, _AIM)
         skin = ("#f6d2b5", "#e0ac84", "#b57b52")[random.integers(3)]
-        parts = [(0, -3, 15, "#3b2a20"), (0, 3, 13, skin), (0, 17, 4, skin)]
+        parts: list[tuple] = [(0, -3, 15, "#3b2a20"), (0, 3, 13, skin), (0, 17, 4, skin)]
         parts += [
             (turn, reach, radius, c)
             for turn in (-0.6, 0.6)

@@ -1,0 +1,15 @@
+"""Write every table of docs/performance.md that needs no deep model. Run: python -m benchmarks"""
+
+import subprocess
+import sys
+
+for name in (
+    "peers_density",
+    "peers_metrics",
+    "peers_gaze",
+    "posner",
+    "slider",
+    "scale",
+    "interfaces",
+):
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

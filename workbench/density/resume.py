@@ -1,0 +1,53 @@
+"""Keep a long fit's finished chunks on disk until it ends, so that it can be interrupted and resumed."""
+
+import io
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from dask.base import tokenize
+
+from workbench import parallel, resources
+
+LONG_JOB = 3e8  # pairs of points; about ten seconds' work on two cores
+
+
+@contextmanager
+def checkpoints(pairs: float, *job: Any) -> Iterator[Path | None]:
+    """The folder for a long job's chunks, which is removed when the job succeeds."""
+    if pairs < LONG_JOB:
+        yield None
+        return
+    folder = resources.cache_folder() / "unfinished" / tokenize(resources.__version__, *job)
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def run_all(calls: Sequence[partial], stage: str, folder: Path | None) -> list[Any]:
+    """As `parallel.run_all`, for calls that return arrays, skipping those that an earlier run finished."""
+    if folder is None:
+        return parallel.run_all(calls, stage)
+    # The folder stands for the job's points, so a call is known by its place and further arguments.
+    paths = [
+        folder / f"{tokenize(n, len(calls), call.args[0], call.args[2:])}.npz"
+        for n, call in enumerate(calls)
+    ]
+    waiting = [n for n, path in enumerate(paths) if not path.exists()]
+
+    def keep(number: int, arrays: Sequence[np.ndarray]) -> None:
+        np.savez(file := io.BytesIO(), *arrays)
+        resources.write_whole(paths[waiting[number]], file.getvalue())
+
+    fresh = dict(
+        zip(waiting, parallel.run_all([calls[n] for n in waiting], stage, keep), strict=True)
+    )
+    return [fresh[n] if n in fresh else _read(path) for n, path in enumerate(paths)]
+
+
+def _read(path: Path) -> list[np.ndarray]:
+    with np.load(path) as file:
+        return list(file.values())
