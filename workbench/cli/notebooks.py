@@ -1,7 +1,9 @@
 """Commands that open the notebooks."""
 
 import os
+import re
 import sys
+import tempfile
 from pathlib import Path
 
 import click
@@ -64,6 +66,17 @@ def serve(folder: Path, port: int, browser: bool) -> None:
     """Serve the dashboards without code, to this machine only. Paths typed there start at FOLDER."""
     from voila.app import Voila
 
+    class OfflineVoila(Voila):
+        def setup_template_dirs(self) -> None:
+            """Put first a copy of Voila's page without its links to an online icon font."""
+            super().setup_template_dirs()
+            pages = (Path(path, "index.html.j2") for path in self.template_paths)
+            page = next(filter(Path.exists, pages)).read_text("utf-8")
+            Path(templates, "index.html.j2").write_text(
+                re.sub(r"<link [^>]*https://[^>]*>", "", page), "utf-8"
+            )
+            self.template_paths.insert(0, templates)
+
     os.environ["WORKBENCH_FOLDER"] = str(folder.resolve())
     settings = [
         "--Voila.ip=127.0.0.1",
@@ -71,4 +84,5 @@ def serve(folder: Path, port: int, browser: bool) -> None:
         "--token",
         *["--no-browser"] * (not browser),
     ]
-    Voila.launch_instance([str(bundled("data") / "app" / "dashboards.ipynb"), *settings])
+    with tempfile.TemporaryDirectory() as templates:
+        OfflineVoila.launch_instance([str(bundled("data") / "app" / "dashboards.ipynb"), *settings])

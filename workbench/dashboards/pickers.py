@@ -101,8 +101,8 @@ class ImagePicker(widgets.HBox):
         self.list.layout.width = "253px"
         self._chosen = chosen
         steps = [
-            board.button("", lambda: self.step(-1), "Previous image", "chevron-left"),
-            board.button("", lambda: self.step(1), "Next image", "chevron-right"),
+            board.button("←", lambda: self.step(-1), "Previous image"),
+            board.button("→", lambda: self.step(1), "Next image"),
         ]
         for button in steps:
             button.layout.width, button.layout.padding = "32px", "0"

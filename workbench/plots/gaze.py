@@ -56,7 +56,7 @@ def trace_figure(
     starts = np.arange(0, end - first, step)
     time = (trace.time[first:end][starts].repeat(2) - origin) / 1000
     drawn = []
-    for name, values, colour in (("x", trace.x, BLUE), ("y", trace.y, ORANGE)):
+    for name, values, colour in (("across", trace.x, BLUE), ("down", trace.y, ORANGE)):
         extremes = np.column_stack(
             [f.reduceat(values[first:end], starts) for f in (np.fmin, np.fmax)]
         )
