@@ -22,6 +22,8 @@ def once(work):
 
 
 def duration(value):
+    if value >= 100:
+        return f"{value:,.0f} s"
     return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
 
 

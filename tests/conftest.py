@@ -61,7 +61,7 @@ def page(chromium, request):
     """An offline page. The test fails on a console error, and leaves a screenshot if asked to."""
     with browser.offline_page() as page:
         yield page
-        if folder := os.environ.get("WORKBENCH_SCREENSHOTS"):
+        if (folder := os.environ.get("WORKBENCH_SCREENSHOTS")) and not page.is_closed():
             page.screenshot(path=Path(folder, f"{request.node.name}.png"))
         assert page.problems == []
 

@@ -33,7 +33,8 @@ def test_a_notebook_runs_and_its_solutions_are_right(path, tmp_path, monkeypatch
     exercises = sum("wb.check(" in cell.source for cell in notebook.cells)
     text = printed(with_solutions(notebook), tmp_path)
     assert text.count("Right.") == exercises > 0
-    assert "Warning" not in text
+    # One exercise is about a criterion whose optimum lies on the edge of its grid.
+    assert "Warning" not in text.replace("Warning: The best window of all", "")
 
 
 def test_the_density_notebook_runs_on_osie(data, tmp_path):

@@ -25,3 +25,4 @@ def test_every_dashboard_is_served_without_code(page, tmp_path):
             page.wait_for_timeout(1000)
             assert not page.locator(".gaze-error").count()
         assert "import workbench" not in page.inner_text("body")
+        page.close()  # before the server goes, or it tries to reconnect

@@ -19,14 +19,9 @@ def test_fields_are_powers_of_the_cosine():
 def test_baselines_on_gazefollow(data):
     samples = following.read_annotations(data / "gazefollow/test2_annotations.mat")
     assert samples.sizes["sample"] == 4782
-    for name, expected, tolerance in (
-        ("center", (0.295, 0.229, 46.9), 0.002),
-        ("human", (0.087, 0.037, 10.2), 0.04),
-    ):
-        means = following.baseline(samples, name).mean()
-        assert (means.distance, means.min_distance, means.angle) == pytest.approx(
-            expected, rel=tolerance
-        )
+    for name, expected in (("center", (0.295, 0.229, 46.9)), ("human", (0.087, 0.037, 10.2))):
+        means = following.baseline(samples, name).mean().to_pandas()
+        assert (round(means.distance, 3), round(means.min_distance, 3), round(means.angle, 1)) == expected
     assert (
         following.read_annotations(data / "gazefollow/OurData/annotation.json").sizes["sample"]
         == 9481

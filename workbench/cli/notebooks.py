@@ -82,6 +82,7 @@ def serve(folder: Path, port: int, browser: bool) -> None:
         "--Voila.ip=127.0.0.1",
         f"--port={port}",
         "--token",
+        "--VoilaConfiguration.extension_denylist=@pyviz/jupyterlab_pyviz",  # it needs JupyterLab
         *["--no-browser"] * (not browser),
     ]
     with tempfile.TemporaryDirectory() as templates:

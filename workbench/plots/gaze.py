@@ -100,7 +100,8 @@ def criterion(
     """The criterion of `choose_window` over its grid, for one group, with the best window marked."""
     one = chosen.isel(group=0) if group is None else chosen.sel(group=group)
     values = one["criterion" if chosen.attrs["chosen_by"] == "sound" else "published_bic"].values
-    excess = np.log10(1 + values - np.fmin.reduce(values, axis=None)).T
+    excess = (values - np.fmin.reduce(values, axis=None)).T
+    excess = np.log10(1e-3 + excess / (np.fmax.reduce(excess, axis=None) or 1))
     across, down = (one.indexes[name] for name in ("radius", "interval"))
     surface = hv.Image(excess[::-1], bounds=(-0.5, -0.5, len(across) - 0.5, len(down) - 0.5))
     best = hv.Points(
@@ -110,9 +111,9 @@ def criterion(
         surface,
         {"colorbar_opts": {"width": 10}},
         cmap="viridis_r",
-        clim=(0, 4),
+        clim=(-3, 0),
         colorbar=True,
-        clabel="log10 excess",
+        clabel="log10 excess over the best",
     )
     return framed(
         [surface, dots(best, VERMILION, 11, edge=INK)],
