@@ -21,7 +21,11 @@ def test_baselines_on_gazefollow(data):
     assert samples.sizes["sample"] == 4782
     for name, expected in (("center", (0.295, 0.229, 46.9)), ("human", (0.087, 0.037, 10.2))):
         means = following.baseline(samples, name).mean().to_pandas()
-        assert (round(means.distance, 3), round(means.min_distance, 3), round(means.angle, 1)) == expected
+        assert (
+            round(means.distance, 3),
+            round(means.min_distance, 3),
+            round(means.angle, 1),
+        ) == expected
     assert (
         following.read_annotations(data / "gazefollow/OurData/annotation.json").sizes["sample"]
         == 9481

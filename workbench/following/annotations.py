@@ -78,11 +78,9 @@ def read_annotations(
                 list(np.array(content["points"], float)[:, None] / size),
             )
         else:
-            lines = [
-                row
-                for row in csv.reader(tables.read_text(path, "utf-8-sig").splitlines())
-                if any(row)
-            ]
+            text = tables.read_text(path, "utf-8-sig")
+            separator = max(",;\t", key=text.count)
+            lines = [row for row in csv.reader(text.splitlines(), delimiter=separator) if any(row)]
             rows = pd.DataFrame(
                 [[row[0], *map(float, row[6:10])] for row in lines],
                 columns=["path", "ex", "ey", "x", "y"],
@@ -107,8 +105,13 @@ def read_annotations(
         )
     except Exception as error:  # three parsers, each with errors of its own
         raise ValueError(
-            f"{path.name} is not laid out as GazeFollow's or DL Gaze's annotations are ({error})."
+            f"{path.name} is not laid out as GazeFollow's or DL Gaze's annotations are ({error}). "
+            "Use the file as published, with no header or other rows added."
         ) from error
+    if (lost := samples["image"].values[samples["eye"].isnull().any("axis")]).size:
+        raise ValueError(
+            f"{path.name} gives no head for {lost[0]}. Fill it in or remove the entry."
+        )
     if max(samples["eye"].max(), samples["gaze"].max()) > 1.1:
         raise ValueError(
             f"Positions in {path.name} lie beyond the picture. For DL Gaze, pass its size=."

@@ -12,12 +12,14 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 MAX_FILE_BYTES = 2**30
 MAX_TITLE_ROWS = 200
+SUMMARY_ROWS = ("total", "grand total", "sum", "mean", "average")
 SEPARATORS = ("\t", ";", ",", "|", " ")
 MISSING = ("", ".", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 FORMULA_START = r"[=+\-@\t\r]"
@@ -74,7 +76,11 @@ def read_table(path: Path, score_header: HeaderScore, encoding: str) -> pd.DataF
     # Files joined end to end repeat their header.
     suspects = named[named.iloc[:, 0].str.strip("\ufeff ") == named.columns[0]]
     repeats = (suspects.iloc[:, 1:].map(str.strip) == named.columns[1:]).all(axis=1)
-    return named.drop(suspects.index[repeats])
+    named = named.drop(suspects.index[repeats])
+    # A spreadsheet's summary under the data would pass for one more subject or image.
+    first = named.iloc[-10:, 0].str.strip(" :").str.lower()
+    summaries = first[first.isin(SUMMARY_ROWS) & ~first.duplicated(keep=False)]
+    return named.drop(summaries.index)
 
 
 def _read_workbook(path: Path, score_header: HeaderScore) -> tuple[list[str], pd.DataFrame]:
@@ -205,7 +211,22 @@ def as_labels(column: pd.Series) -> np.ndarray:
         return re.sub(f"^'(?={FORMULA_START})", "", text)  # undoes write_table's guard
 
     codes, values = pd.factorize(column)
-    return np.array([*map(label, values), ""], dtype=object)[codes]
+    labels = [*map(label, values), ""]
+    if column.name == "subject":
+        _check_one_spelling(labels)
+    return np.array(labels, dtype=object)[codes]
+
+
+def _check_one_spelling(subjects: Sequence[str]) -> None:
+    """One person read as two would predict their own held-out fixations."""
+    first: dict[str, str] = {}
+    for name in subjects:
+        other = first.setdefault(normalize("NFKC", name).casefold().removesuffix("."), name)
+        if other and name and other != name:
+            raise ValueError(
+                f"The subjects {other!a} and {name!a} differ only in spelling. Spell them alike if "
+                "they are one person, and rename one if they are two."
+            )
 
 
 def find_decimal_mark(columns: Sequence[pd.Series], *, tracker: bool = False) -> str:

@@ -155,8 +155,10 @@ def _read_one(
         table = tables.load(
             source, lambda header: (len(candidates(header, _SPELLINGS, given)), False), encoding
         )
-    table = table[(table.notna() & (table != "")).any(axis=1)].copy().reset_index(
-        drop=isinstance(source, pd.DataFrame)
+    table = (
+        table[(table.notna() & (table != "")).any(axis=1)]
+        .copy()
+        .reset_index(drop=isinstance(source, pd.DataFrame))
     )
     table = table if isinstance(source, pd.DataFrame) else table.set_index(table.columns[0])
     roles = match_columns(table.columns, _SPELLINGS, given, ["rt"])

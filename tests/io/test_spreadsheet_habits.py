@@ -1,0 +1,47 @@
+import json
+
+import pytest
+
+import workbench as wb
+
+ROWS = "subject,image,time,x,y,rt\n" + "".join(
+    f"{subject},a.png,{2 * n},{100 + n},200,300\n" for subject in ("zoé", "bo") for n in range(5)
+)
+READERS = [
+    lambda path: wb.read_gaze(path, screen=(800, 600)),
+    lambda path: wb.read_fixations(path, size=(800, 600)),
+    lambda path: wb.posner.read_trials(path),
+]
+
+
+@pytest.mark.parametrize("read", READERS)
+def test_a_total_row_is_not_a_subject(read, tmp_path):
+    (tmp_path / "t.csv").write_text(ROWS + "Total,,40,520,500,900\n", "utf-8")
+    assert set(read(tmp_path / "t.csv")["subject"].values.ravel()) == {"zoé", "bo"}
+
+
+@pytest.mark.parametrize("read", READERS)
+@pytest.mark.parametrize("spelling", ["ZOÉ", "zoé.", "zoe\u0301"])
+def test_one_subject_spelled_twice_is_refused(read, spelling, tmp_path):
+    (tmp_path / "t.csv").write_text(ROWS.replace("zoé", spelling, 1), "utf-8")
+    with pytest.raises(ValueError, match="differ only in spelling"):
+        read(tmp_path / "t.csv")
+
+
+def test_coco_numbers_may_be_text(tmp_path):
+    trial = {"name": "a.jpg", "subject": 1, "X": ["10.5", "20"], "Y": [30, 40], "T": [200, None]}
+    (tmp_path / "t.json").write_text(json.dumps([trial]))
+    assert wb.read_fixations(tmp_path / "t.json")["x"].values.ravel().tolist() == [10.5, 20]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_gazefollow_text_with_any_separator(separator, tmp_path):
+    (tmp_path / "t.txt").write_text("a.jpg,1,0,0,1,1,0.5,0.25,0.9,0.1".replace(",", separator))
+    assert wb.following.read_annotations(tmp_path / "t.txt")["eye"].values.tolist() == [[0.5, 0.25]]
+
+
+def test_a_missing_head_is_refused(tmp_path):
+    entry = {"path": ["a.jpg"], "boxes": [[None, 2, 3, 4]], "points": [[5, 6]]}
+    (tmp_path / "t.json").write_text(json.dumps(entry))
+    with pytest.raises(ValueError, match="no head for a"):
+        wb.following.read_annotations(tmp_path / "t.json")
