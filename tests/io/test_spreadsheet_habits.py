@@ -45,3 +45,24 @@ def test_a_missing_head_is_refused(tmp_path):
     (tmp_path / "t.json").write_text(json.dumps(entry))
     with pytest.raises(ValueError, match="no head for a"):
         wb.following.read_annotations(tmp_path / "t.json")
+
+
+def test_validity_flags_may_have_a_decimal_point(tmp_path):
+    rows = "0,10,20,1.0\n2,11,21,0.0\n4,12,22,1.0\n"
+    (tmp_path / "t.csv").write_text("time,x,y,valid\n" + rows)
+    gaze = wb.read_gaze(tmp_path / "t.csv", screen=(800, 600))
+    assert gaze["x"].fillna(-1).values.tolist() == [[10, -1, 12]]
+
+
+def test_trial_flags_may_have_a_decimal_point(tmp_path):
+    rows = "300,1.0,1.0,0.0\n310,0.0,1.0,0.0\n320,1.0,0.0,0.0\n330,1.0,1.0,1.0\n"
+    (tmp_path / "t.csv").write_text("rt,correct,validity,practice\n" + rows)
+    trials = wb.posner.read_trials(tmp_path / "t.csv")
+    assert trials["rt"].values.tolist() == [300, 320]
+    assert trials["validity"].values.tolist() == ["valid", "invalid"]
+
+
+def test_an_importance_needs_its_object(tmp_path):
+    (tmp_path / "t.csv").write_text("image,object,importance\na,dog,0.5\na,,0.25\n")
+    with pytest.raises(ValueError, match="no image or no object"):
+        wb.semantic.agreement(tmp_path / "t.csv", tmp_path / "t.csv")

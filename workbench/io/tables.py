@@ -78,9 +78,10 @@ def read_table(path: Path, score_header: HeaderScore, encoding: str) -> pd.DataF
     repeats = (suspects.iloc[:, 1:].map(str.strip) == named.columns[1:]).all(axis=1)
     named = named.drop(suspects.index[repeats])
     # A spreadsheet's summary under the data would pass for one more subject or image.
-    first = named.iloc[-10:, 0].str.strip(" :").str.lower()
-    summaries = first[first.isin(SUMMARY_ROWS) & ~first.duplicated(keep=False)]
-    return named.drop(summaries.index)
+    first = named.iloc[:, 0]
+    last = first.iloc[-10:]
+    summaries = last[last.str.strip(" :").str.lower().isin(SUMMARY_ROWS)]
+    return named.drop([row for row, word in summaries.items() if (first == word).sum() == 1])
 
 
 def _read_workbook(path: Path, score_header: HeaderScore) -> tuple[list[str], pd.DataFrame]:
@@ -215,6 +216,13 @@ def as_labels(column: pd.Series) -> np.ndarray:
     if column.name == "subject":
         _check_one_spelling(labels)
     return np.array(labels, dtype=object)[codes]
+
+
+def as_flags(column: pd.Series) -> pd.Series:
+    """A column of keywords in lower case. A table saved by pandas or Excel may say 1.0 for 1."""
+    codes, labels = pd.factorize(as_labels(column))
+    words = np.array([re.sub(r"[.,]0+$", "", label.lower()) for label in labels], dtype=object)
+    return pd.Series(words[codes], column.index)
 
 
 def _check_one_spelling(subjects: Sequence[str]) -> None:

@@ -168,8 +168,7 @@ def read_table(
 
 
 def _among(column: pd.Series, values: list[str]) -> np.ndarray:
-    codes, distinct = pd.factorize(tables.as_labels(column))
-    return np.isin([label.lower() for label in distinct], values)[codes]
+    return tables.as_flags(column).isin(values).to_numpy()
 
 
 def _numbers(column: pd.Series, decimal: str, is_clock: bool) -> np.ndarray:

@@ -136,10 +136,6 @@ def _stem(source: Any) -> str:
     return Path(source).stem if isinstance(source, str | PathLike) else "table"
 
 
-def _lower(column: pd.Series) -> pd.Series:
-    return pd.Series(tables.as_labels(column), column.index, dtype=str).str.lower()
-
-
 def _read_one(
     source: Any, given: dict[str, str], decimal: str | None, encoding: str
 ) -> pd.DataFrame:
@@ -198,7 +194,7 @@ def _reasons(rows: pd.DataFrame) -> np.ndarray:
     def says(names: str, words: tuple[str, ...]) -> pd.Series:
         columns = [name for name in rows if re.fullmatch(names, name, re.I)]
         return pd.DataFrame(
-            {name: _lower(rows[name]).isin(words) for name in columns}, rows.index
+            {name: tables.as_flags(rows[name]).isin(words) for name in columns}, rows.index
         ).any(axis=1)
 
     described = rows.filter(["soa", "cell", "validity", "image", "subject"])
@@ -228,13 +224,17 @@ def _reasons(rows: pd.DataFrame) -> np.ndarray:
 
 
 def _validity(column: pd.Series, meanings: Mapping[Any, str] | None) -> pd.Series:
-    labels = _lower(column)
+    labels = tables.as_flags(column)
     if meanings is not None:
         for meaning in meanings.values():
             schema.check_choice("A value of validity", meaning, _VALIDITIES)
         return labels.map(
             dict(
-                zip(_lower(pd.Series(list(meanings), dtype=object)), meanings.values(), strict=True)
+                zip(
+                    tables.as_flags(pd.Series(list(meanings), dtype=object)),
+                    meanings.values(),
+                    strict=True,
+                )
             )
         ).fillna("other")
     usual = {word: meaning for meaning, words in _VALIDITIES.items() for word in words}

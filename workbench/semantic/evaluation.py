@@ -36,6 +36,10 @@ def _table(source: Any) -> pd.DataFrame:
         rows["importance"], tables.find_decimal_mark([rows["importance"]], tracker=True)
     )
     rows = rows.drop(columns="importance").apply(tables.as_labels).assign(importance=numbers)
+    unnamed = (rows[["image", "object"]] == "").any(axis=1)
+    if rows["importance"][unnamed].notna().any():
+        raise ValueError("An importance has no image or no object beside it. Fill them in.")
+    rows = rows[~unnamed]
     if (twice := rows.drop(columns="importance").duplicated()).any():
         raise ValueError(
             f"The object {rows['object'][twice].iloc[0]!r} is listed twice for one image. Give "
