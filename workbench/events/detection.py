@@ -203,6 +203,7 @@ def detect_fixations(
         )
         rows, images = as_study_rows(table, trials)
         settings["dropped_without_picture"] = len(table) - len(rows)
+        settings["placed_by_file"] = gaze.attrs.get("placed_by_file", 0)
         return warn_of_dropped(
             build_study(rows, images.loc[natural_order(images.index)], forced_start, **settings)
         )

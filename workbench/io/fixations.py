@@ -139,9 +139,11 @@ def read_fixations(
         position[:, 1] = frame[:, 1] - position[:, 1]
     rows[["x", "y"]] = position - (frame - sizes) / 2
 
-    simulated = {"simulated": 1} if {"simulated", "true_log_likelihood"} & set(rows) else {}
+    marks = {"simulated": 1} if {"simulated", "true_log_likelihood"} & set(rows) else {}
+    if "placed_by_file" in rows and (rows.pop("placed_by_file") == 1).all():
+        marks["placed_by_file"] = 1
     rows = rows.drop(columns=[*_PER_IMAGE, "simulated"], errors="ignore")
-    return warn_of_dropped(build_study(rows, images, forced_start, dataset=name, **simulated))
+    return warn_of_dropped(build_study(rows, images, forced_start, dataset=name, **marks))
 
 
 def _as_table(
@@ -185,6 +187,7 @@ def _as_table(
     rows, images = gaze.as_study_rows(
         rows.assign(trial_start=rows["trial"].map(starts)), placed.trials
     )
+    rows = rows.assign(placed_by_file=int(placed.placed))
     return rows.join(images.drop(columns="stimulus"), "image"), True
 
 

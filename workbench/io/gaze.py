@@ -180,6 +180,7 @@ def onto_images(
         for pair in (["width", "height"], _FRAME[2:4], _FRAME[:2], _FRAME[5:])
     )
     mode = trials[["anchor"]].to_numpy()
+    placed = named.any() and not np.isnan(np.fmax(corner, anchor)[named]).any()
     shown = first_known(np.where(mode == "FILL", whole, shown), own, whole)
     own, whole = first_known(own, shown), first_known(whole, shown)
     corner = first_known(
@@ -217,7 +218,8 @@ def onto_images(
     trials = trials.drop(columns=_FRAME).assign(
         width=own[:, 0], height=own[:, 1], px_per_degree=degrees * scale[:, 0]
     )
-    return recording._replace(trials=trials, samples=samples, fixations=moved(recording.fixations))
+    fixations = moved(recording.fixations)
+    return recording._replace(trials=trials, samples=samples, fixations=fixations, placed=placed)
 
 
 def as_gaze(recordings: Sequence[Recording], **attrs: Any) -> xr.Dataset:
@@ -253,6 +255,8 @@ def as_gaze(recordings: Sequence[Recording], **attrs: Any) -> xr.Dataset:
         for name, column in trials.items()
     }
     gaze = xr.Dataset(variables, coords | {"trial": np.arange(len(trials))})
+    if all(recording.placed for recording in recordings):
+        attrs["placed_by_file"] = 1
     return schema.finish(gaze, format=recordings[0].format, **attrs)
 
 

@@ -19,6 +19,7 @@ class Recording(NamedTuple):
     screen: tuple[float, float] | None = None
     fraction: bool = False
     y_up: bool = False
+    placed: bool = False  # the file says where on the screen each picture was
 
 
 def milliseconds(

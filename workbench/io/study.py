@@ -70,7 +70,9 @@ def build_study(
 
     missing = ~np.isfinite(position).all(axis=1)
     usable = ((position >= 0) & (position < size)).all(axis=1)
-    _check_frame(position[~missing], size[~missing], usable[~missing])
+    # Where the tracker recorded the pictures' places, people really looked elsewhere.
+    if not (attrs.get("placed_by_file") and usable.any()):
+        _check_frame(position[~missing], size[~missing], usable[~missing])
     forced = is_first & usable & (forced_start == "drop")
     if forced_start == "detect":
         degrees = (position - size / 2) / schema.px_per_degree(described)[image, None]
