@@ -21,11 +21,17 @@ def test_a_total_row_is_not_a_subject(read, tmp_path):
 
 
 @pytest.mark.parametrize("read", READERS)
-@pytest.mark.parametrize("spelling", ["ZOÉ", "zoé.", "zoe\u0301"])
+@pytest.mark.parametrize("spelling", ["ZOÉ", "zoé."])
 def test_one_subject_spelled_twice_is_refused(read, spelling, tmp_path):
     (tmp_path / "t.csv").write_text(ROWS.replace("zoé", spelling, 1), "utf-8")
     with pytest.raises(ValueError, match="differ only in spelling"):
         read(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize("read", READERS)
+def test_accents_may_be_composed_either_way(read, tmp_path):
+    (tmp_path / "t.csv").write_text(ROWS.replace("zoé", "zoe\u0301", 1), "utf-8")
+    assert set(read(tmp_path / "t.csv")["subject"].values.ravel()) == {"zoé", "bo"}
 
 
 def test_coco_numbers_may_be_text(tmp_path):

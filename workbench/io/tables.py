@@ -214,6 +214,7 @@ def as_labels(column: pd.Series) -> np.ndarray:
     codes, values = pd.factorize(column)
     labels = [*map(label, values), ""]
     if column.name == "subject":
+        labels = [normalize("NFC", name) for name in labels]
         _check_one_spelling(labels)
     return np.array(labels, dtype=object)[codes]
 
@@ -232,7 +233,7 @@ def _check_one_spelling(subjects: Sequence[str]) -> None:
         other = first.setdefault(normalize("NFKC", name).casefold().removesuffix("."), name)
         if other and name and other != name:
             raise ValueError(
-                f"The subjects {other!a} and {name!a} differ only in spelling. Spell them alike if "
+                f"The subjects {other!r} and {name!r} differ only in spelling. Spell them alike if "
                 "they are one person, and rename one if they are two."
             )
 
