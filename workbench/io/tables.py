@@ -55,7 +55,11 @@ def named_columns(
         raise ValueError(
             f"The table has no column {' or '.join(missing)}. It needs {', '.join(names)}."
         )
-    table = table[[name for name in (*names, *optional) if name in table]]
+    return without_blank_rows(table[[name for name in (*names, *optional) if name in table]])
+
+
+def without_blank_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have a value in some column."""
     return table[(table.notna() & (table != "")).any(axis=1)]
 
 

@@ -151,12 +151,9 @@ def _read_one(
         table = tables.load(
             source, lambda header: (len(candidates(header, _SPELLINGS, given)), False), encoding
         )
-    table = (
-        table[(table.notna() & (table != "")).any(axis=1)]
-        .copy()
-        .reset_index(drop=isinstance(source, pd.DataFrame))
-    )
-    table = table if isinstance(source, pd.DataFrame) else table.set_index(table.columns[0])
+    table = tables.without_blank_rows(table)
+    if isinstance(source, pd.DataFrame):  # a file's index holds its row numbers, for messages
+        table = table.reset_index(drop=True)
     roles = match_columns(table.columns, _SPELLINGS, given, ["rt"])
     rows = table[list(roles.values())].set_axis(list(roles), axis=1)
     if not pd.api.types.is_numeric_dtype(rows["rt"]):
