@@ -135,6 +135,12 @@ def _disputed_cells(scores: xr.DataArray) -> np.ndarray:
     return np.argsort(-spread, axis=1)[:, : max(2, spread.shape[1] // 3)]
 
 
+def trial_rows(design: xr.Dataset) -> pd.DataFrame:
+    """A design as the program that presents it reads it: one row a trial, with flags as 0 and 1."""
+    rows = to_table(design).drop(columns="simulated", errors="ignore")
+    return rows.astype({"practice": int, "catch": int})
+
+
 def write_conditions(
     design: xr.Dataset, study: xr.Dataset, folder: str | PathLike[str], *, program: str = "psychopy"
 ) -> None:
@@ -149,11 +155,7 @@ def write_conditions(
     folder = Path(folder).expanduser()
     if folder.exists() and any(folder.iterdir()):
         raise ValueError(f"{folder} is not empty. Choose a new folder.")
-    rows = (
-        to_table(design)
-        .drop(columns="simulated", errors="ignore")
-        .astype({"practice": int, "catch": int})
-    )
+    rows = trial_rows(design)
     sizes = schema.image_sizes(study.sel(image=rows["image"].to_numpy(object)))
     offsets = (
         (cell_centres(design.attrs["grid"])[rows["cell"]] - 0.5)

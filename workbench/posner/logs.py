@@ -37,7 +37,6 @@ _VALIDITIES = {
     "invalid": ("0", "false", "no", "invalid"),
     "neutral": ("neutral",),
 }
-_MARKED = ("anticipation", "timeout", "focus_lost")
 
 
 def read_trials(
@@ -203,19 +202,13 @@ def _reasons(rows: pd.DataFrame) -> np.ndarray:
         | says("phase|block(_?type)?|part|task|trial_?type", ("practice", "practise")),
         "catch": says("catch", _YES) | says("cell", ("-1",)),
         "not_a_trial": (described.isna() | (described == "")).any(axis=1),
-        **{reason: says("status", (reason,)) for reason in _MARKED},
+        # These have no reaction time either, and explain that better than a time-out.
+        **{reason: says("status", (reason,)) for reason in ("anticipation", "focus_lost")},
         "timeout": rows["rt"].isna()
         | says("status|response(_type)?|timed?_?out", ("timeout", "none"))
         | says("timed?_?out", ("1", "true", "yes")),
         "wrong_answer": says("correct", ("0", "false", "no", "incorrect")),
         "late_probe": timing.any(axis=1),
-    }
-    # An anticipation or a lost focus has no reaction time either, and is the better explanation.
-    checks = {
-        name: checks[name]
-        for name in sorted(
-            checks, key=lambda name: name in ("timeout", "wrong_answer", "late_probe")
-        )
     }
     return np.select([check.to_numpy(bool) for check in checks.values()], list(checks), "")
 

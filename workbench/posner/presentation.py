@@ -14,8 +14,8 @@ import traitlets
 import xarray as xr
 from PIL import Image
 
-from workbench.io.export import to_table
 from workbench.io.pixels import stimulus
+from workbench.posner.designs import trial_rows
 from workbench.resources import write_whole
 
 _SCRIPT = Path(__file__).with_name("task.js")
@@ -37,11 +37,7 @@ def _experiment(design: xr.Dataset, study: xr.Dataset) -> dict[str, Any]:
         picture.save(file, "JPEG", quality=90)
         return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
 
-    rows = (
-        to_table(design)
-        .drop(columns="simulated", errors="ignore")
-        .astype({"practice": int, "catch": int})
-    )
+    rows = trial_rows(design)
     lists = [own.drop(columns="list").to_dict("records") for _, own in rows.groupby("list")]
     # The browser keeps finished trials under this, so the same design finds them again.
     identity = hashlib.sha256(json.dumps([lists, design.attrs["grid"]]).encode()).hexdigest()[:12]

@@ -161,6 +161,10 @@ def require_objects(objects: object, *more: str) -> xr.Dataset:
     return schema.require(objects, ("name", *more), "the result of the stage before this one")
 
 
+def _own_names(objects: xr.Dataset) -> list[list[str]]:
+    return [[name for name in own if name] for own in objects["name"].values]
+
+
 def own_masks(objects: xr.Dataset, image: int) -> np.ndarray:
     """One image's masks, without padding."""
     one = objects.isel(image=image)
@@ -179,7 +183,7 @@ def remove_objects(
     """
     objects, places = require_objects(objects, "mask"), []
     if edited is not None:
-        names = [[name for name in own if name] for own in objects["name"].values]
+        names = _own_names(objects)
         files = match_files(
             every := [name for own in names for name in own], edited, PICTURE_SUFFIXES
         )
@@ -216,7 +220,7 @@ def describe(
     description. The object is empty for the whole scene.
     """
     objects = require_objects(objects, *["edited"] * (descriptions is None))
-    names = [[name for name in own if name] for own in objects["name"].values]
+    names = _own_names(objects)
     if descriptions is not None:
         rows = tables.named_columns(descriptions, ("image", "object", "description")).apply(
             tables.as_labels
