@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from workbench import parallel
+from workbench import fingerprints, parallel
 from workbench.resources import __version__
 
 Labelled = TypeVar("Labelled", xr.Dataset, xr.DataArray)
@@ -27,7 +27,11 @@ ASSUMED_DEGREES_NOTE = f"px_per_degree is unknown; the longer side counts as {AS
 MAX_SIDE = 16_384
 CHUNK_SLOTS = 2**15
 
-_NOT_OF_IMAGES = {"model", "kind", "predictor", "fold", "variant", "step", "validation", "metric"}
+_NOT_OF_IMAGES = {
+    *("model", "kind", "predictor", "variant", "step", "validation", "metric"),
+    *("fixation", "fold", "component", "observer_set"),
+}
+_DIM_ORDER = ("image", "fixation", "fold", "component", "bias_y", "bias_x", "row", "column")
 BITS = "bit/fixation"
 MEANINGS: dict[Hashable, tuple[str, str]] = {
     "x": ("horizontal position, from the left edge", "px"),
@@ -52,8 +56,12 @@ MEANINGS: dict[Hashable, tuple[str, str]] = {
     "fold_pilot_bandwidth": ("pilot bandwidth used while this subject is held out", "px"),
     "fold_weight": ("mixture weight used while this subject is held out", "1"),
     "center_bias": ("density of the other images' fixations, over uniform", "1"),
+    "baseline_bias": ("the centre bias, where it is no part of the mixture", "1"),
     "tilt": ("power of the model by which kernels are multiplied", "1"),
     "model_density": ("the saliency model's density", "1/px"),
+    "log_likelihood_without_model": ("the same fit's log-likelihood without its model", BITS),
+    "fixations_checksum": ("ties the fit to its fixations", "1"),
+    "parameters_checksum": ("ties the parameters to their folds", "1"),
     "n_fixations": ("number of fixations", "1"),
     "n_subjects": ("number of observers", "1"),
     "reason": ("why the image has no score", ""),
@@ -87,12 +95,13 @@ MEANINGS: dict[Hashable, tuple[str, str]] = {
 
 
 def finish(result: Labelled, *, chunked: bool = True, **attrs: Any) -> Labelled:
-    """Give a new result its units, its settings and its chunks along ``image``."""
+    """Give a new result its units and settings. One that holds fixations is chunked along ``image``."""
     if isinstance(result, xr.DataArray):
         return finish(result.to_dataset())[result.name].assign_attrs(
             attrs, workbench_version=__version__
         )
     result = result.copy()
+    chunked = chunked and "fixation" in result.dims
     step = _chunk_images(result.sizes.get("fixation", 1))
     for name, variable in result.variables.items():
         if name in MEANINGS:
@@ -132,6 +141,8 @@ def require(data: object, names: Iterable[str], what: str) -> xr.Dataset:
     if not data["image"].size:
         raise ValueError("The selection holds no images. Select at least one.")
     data = over_images(data)
+    if "image" not in data.indexes:
+        raise ValueError(f"Expected {what}, but its images have no labels. Keep that coordinate.")
     if not data.indexes["image"].is_unique:
         twice = data.indexes["image"][data.indexes["image"].duplicated()][0]
         raise ValueError(
@@ -142,20 +153,79 @@ def require(data: object, names: Iterable[str], what: str) -> xr.Dataset:
 
 
 def require_study(study: object) -> xr.Dataset:
-    """Check that `study` has fixations and image sizes."""
+    """Check that `study` has fixations and image sizes, and put its dimensions in the usual order."""
     names = ("x", "y", "subject", "width", "height")
-    return require(study, names, "a study from read_fixations or load_dataset")
+    checked = require(study, names, "a study from read_fixations or load_dataset")
+    for name in ("x", "y"):
+        if set(dims := checked.variables[name].dims) != set(FIXATION_DIMS):
+            raise ValueError(
+                f"{name} must be over (image, fixation), not {dims}. Select fixations with a list "
+                "or slice, and join studies along image. To compare fits, join their ioc(fit)."
+            )
+    if not checked.sizes["fixation"]:
+        raise ValueError("The selection holds no fixations. Select at least one.")
+    for name in ("width", "height"):
+        if checked.variables[name].dims != ("image",) or checked[name].isnull().any():
+            raise ValueError(f"Every image needs its own {name}. Select images that have one.")
+    for variable in checked.variables.values():
+        known = [dim for dim in variable.dims if dim in _DIM_ORDER]
+        if known != sorted(known, key=_DIM_ORDER.index):
+            return checked.transpose(*_DIM_ORDER, ..., missing_dims="ignore")
+    return checked
+
+
+def is_fit(data: xr.Dataset) -> bool:
+    """Whether this is a fit or part of one, going by the dimensions that only fits have."""
+    own = [data[name].dims for name in ("fold", "component") if name in data.coords]
+    return any(dims != ("image",) for dims in own) and "x" not in data.dims
 
 
 def require_fit(fit: object) -> xr.Dataset:
-    """Check that `fit` has fitted parameters."""
-    checked = require(require_study(fit), ("bandwidth", "weight"), "the result of fit(study)")
-    if "fixation" in checked["bandwidth"].dims:
-        raise ValueError(
-            "This fit was filtered by fixation, so its parameters no longer belong to its "
-            "fixations. Filter the study and fit again; select a fit's images with .sel or .isel."
-        )
+    """Check that `fit` has fitted parameters, and still the fixations that they were fitted to."""
+    names = ("log_likelihood", "bandwidth", "weight")
+    checked = require(require_study(fit), names, "the result of fit(study)")
+    check_fit_is_current(checked)
     return checked
+
+
+def check_fit_is_current(fit: xr.Dataset) -> None:
+    """Refuse a fit whose fixations or subjects were edited. Parts that were dropped are not missed."""
+    of_images = [fit[name] for name in ("log_likelihood", "n_fixations", "weight") if name in fit]
+    if any("fixation" in variable.dims for variable in of_images):
+        raise ValueError(
+            "This fit was filtered by fixation, so its results no longer belong to its fixations. "
+            "Filter the study and fit again. A fit's images can be selected with .sel or .isel."
+        )
+    if not {"x", "y", "subject"} <= set(fit.variables):
+        return
+    fit = require_study(fit)
+    checksums, counts = fixations_checksum(fit)
+    if "fixations_checksum" in fit:
+        found, expected = checksums, fit["fixations_checksum"].values
+    elif "n_fixations" in fit:
+        found, expected = counts, fit["n_fixations"].values
+    else:
+        return
+    masked = np.isnan(expected) & (counts == 0)  # by .where over images
+    if (edited := (found != expected) & ~masked).any():
+        raise ValueError(
+            f"The fixations, subjects or size of {fit.indexes['image'][edited.argmax()]!r} changed "
+            "after fitting, so the results no longer belong to them. Edit the study and fit again."
+        )
+
+
+def fixations_checksum(study: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Each image's checksum of all that a fit depends on, and its number of fixations."""
+    image, _, columns = to_rows(study, ("x", "y", "subject"))
+    position = np.column_stack([columns["x"], columns["y"]])
+    subject = pd.factorize(columns["subject"], use_na_sentinel=False)[0]
+    checksums = fingerprints.of_fixations(image, subject, position, geometry(study))
+    return checksums, np.bincount(image, minlength=len(checksums))
+
+
+def geometry(study: xr.Dataset) -> np.ndarray:
+    """Each image's width, height and pixels per degree."""
+    return np.column_stack([image_sizes(study), known_px_per_degree(study)])
 
 
 def for_images(data: Labelled, study: xr.Dataset, name: str) -> Labelled:
@@ -200,6 +270,11 @@ def image_coords(study: xr.Dataset | xr.DataArray) -> dict[Hashable, xr.Variable
 def clusters(study: xr.Dataset | xr.DataArray) -> np.ndarray:
     """For each image, the label of what it is not independent of: its video, or else itself."""
     return study["video" if "video" in study.coords else "image"].values
+
+
+def image_unit(study: xr.Dataset | xr.DataArray) -> str:
+    """What a sample of the images consists of: clips, if they are frames."""
+    return "clip" if "video" in study.coords else "image"
 
 
 def image_sizes(study: xr.Dataset | xr.DataArray) -> np.ndarray:

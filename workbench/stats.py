@@ -1,50 +1,173 @@
-"""Means over images, with bootstrap intervals."""
+"""Means and differences with t intervals, which stay honest for a handful of units.
+
+The first axis of every array runs over what was sampled: images, clips or participants. NaN marks
+a unit without a value. Knows no xarray.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-RESAMPLES = 2000
+_UPPER = 0.975  # the quantile at the top of a 95% interval
+
+
+class Estimate(NamedTuple):
+    """A statistic with its sampling variance, which is NaN if too few units were sampled."""
+
+    value: np.ndarray
+    variance: np.ndarray
+    freedom: np.ndarray  # degrees of freedom of the variance
+    units: np.ndarray
+
+
+def divide(numerator: np.ndarray | float, denominator: np.ndarray) -> np.ndarray:
+    """The quotient, or NaN where the denominator is 0."""
+    return numerator / np.where(denominator != 0, denominator, np.nan)
 
 
 def mean(values: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
     """The weighted mean along the first axis, skipping NaN."""
-    counts = (~np.isnan(values) * weights).sum(axis=0)
-    return np.nansum(values * weights, axis=0) / np.where(counts, counts, np.nan)
+    total_weight = np.where(np.isnan(values), 0, weights).sum(axis=0)
+    return divide(np.nansum(values * weights, axis=0), total_weight)
 
 
-def bootstrap_means(
+def sums_by(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Add up the rows that share a label, skipping NaN."""
+    codes, distinct = pd.factorize(labels)
+    sums = np.zeros((len(distinct), *values.shape[1:]))
+    np.add.at(sums, codes, np.where(np.isnan(values), 0, values))
+    return sums
+
+
+def means_by(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Average the rows that share a label, skipping NaN."""
+    return divide(sums_by(labels, values), sums_by(labels, ~np.isnan(values)))
+
+
+def estimate_mean(
     values: np.ndarray, clusters: np.ndarray | None = None, weights: np.ndarray | float = 1.0
-) -> np.ndarray:
-    """Resample the first axis, or its clusters, in the same seeded way for every column."""
-    codes = np.arange(len(values)) if clusters is None else pd.factorize(clusters)[0]
-    present = ~np.isnan(values)
-    sums, counts = (
-        pd.DataFrame(part.reshape(len(values), -1)).groupby(codes).sum().to_numpy(float)
-        for part in (np.where(present, values * weights, 0), present * weights)
+) -> Estimate:
+    """The weighted mean, for which rows with the same label in `clusters` are one unit.
+
+    With equal weights this is Student's t. Otherwise the variance and its degrees of freedom are
+    Bell and McCaffrey's, so that one long clip among short ones counts as few units. With w_g a
+    unit's share of the weight and e_g its mean's residual:
+
+        variance = sum of w_g² e_g² / c_gg      c_gh = [g = h] + u_g + u_h,  u_g = Σw² / 2 - w_g
+        freedom  = (Σw²)² / sum of q_g q_h c_gh²                             q_g = w_g² / c_gg
+
+    c is the residuals' covariance if the units' means are independent and equally variable.
+    """
+    value = mean(values, weights)
+    weight = np.where(np.isnan(values), 0.0, weights)
+    clusters = np.arange(len(values)) if clusters is None else clusters
+    unit_weight = sums_by(clusters, weight)
+    units = np.count_nonzero(unit_weight, axis=0)
+    total = np.where(units > 1, unit_weight.sum(axis=0), np.nan)
+
+    w = divide(unit_weight, total)
+    weighted_residual = divide(sums_by(clusters, weight * (values - value)), total)
+    sum_of_squares = (w**2).sum(axis=0)
+    u = sum_of_squares / 2 - w
+    own_covariance = 1 + 2 * u
+    variance = divide(weighted_residual**2, own_covariance).sum(axis=0)
+
+    q = divide(w**2, own_covariance)
+    all_pairs = 2 * q.sum(axis=0) * (q * u**2).sum(axis=0) + 2 * (q * u).sum(axis=0) ** 2
+    diagonal = (q**2 * (1 + 4 * u)).sum(axis=0)
+    return Estimate(value, variance, divide(sum_of_squares**2, all_pairs + diagonal), units)
+
+
+def jackknife(value: np.ndarray, without_each: np.ndarray) -> Estimate:
+    """Any smooth statistic, given what it becomes without each unit in turn."""
+    spread = estimate_mean(without_each)
+    return spread._replace(value=value, variance=spread.variance * (spread.units - 1) ** 2)
+
+
+def mostly_shared(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether most units of the smaller of two samples are in the other too, given who is in each."""
+    return bool((first & second).sum() > min(first.sum(), second.sum()) / 2)
+
+
+def estimate_unpaired_difference(values: np.ndarray, reference: np.ndarray) -> Estimate:
+    """One mean less another, where few units or none have both values.
+
+    This is Welch's test, which rejects too often if one sample is tiny and happens to be tight. So
+    its degrees of freedom are capped at those that equal variances would give. A sample of one
+    borrows the other's variance, as in Student's test.
+    """
+    first = estimate_mean(values)
+    second = estimate_mean(reference)
+    shared_error = np.nansum((values - first.value) * (reference - second.value), axis=0)
+    pairs = first.units * (first.units - 1) * second.units * (second.units - 1)
+    covariance = np.nan_to_num(divide(shared_error, np.sqrt(pairs)))
+    variance = first.variance + second.variance - 2 * covariance
+    if_equal = _welch_freedom(
+        first._replace(variance=divide(1, first.units)),
+        second._replace(variance=divide(1, second.units)),
     )
-    random, size = np.random.default_rng(0), len(sums)
-    means = []
-    for block in np.array_split(np.arange(RESAMPLES), 1 + size // 1000):
-        drawn = (
-            random.integers(size, size=(len(block), size)) + size * np.arange(len(block))[:, None]
-        )
-        times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
-        total = times @ counts
-        means.append(times @ sums / np.where(total, total, np.nan))
-    resampled = np.vstack(means)
-    resampled[:, (counts != 0).sum(axis=0) < 2] = np.nan  # one cluster shows no variation
-    return resampled.reshape(RESAMPLES, *values.shape[1:])
+    freedom = np.minimum(_welch_freedom(first, second), if_equal)
+    for single, other in ((first, second), (second, first)):
+        variance = np.where(single.units == 1, other.variance * (other.units + 1), variance)
+        freedom = np.where(single.units == 1, other.freedom, freedom)
+    units = (~np.isnan(values) | ~np.isnan(reference)).sum(axis=0)
+    return Estimate(first.value - second.value, variance, freedom, units)
 
 
-def interval(resampled: np.ndarray) -> np.ndarray:
-    """The 95% percentile interval along the first axis, skipping NaN."""
-    flat = pd.DataFrame(resampled.reshape(len(resampled), -1))
-    return flat.quantile([0.025, 0.975]).to_numpy().reshape(2, *resampled.shape[1:])
+def _welch_freedom(first: Estimate, second: Estimate) -> np.ndarray:
+    """Satterthwaite's degrees of freedom for the sum of two variances."""
+    spread = first.variance**2 / first.freedom + second.variance**2 / second.freedom
+    total = first.variance + second.variance
+    return np.where(spread == 0, first.freedom, divide(total**2, spread))
 
 
-def p_value(resampled: np.ndarray, *, two_sided: bool = True) -> np.ndarray:
-    """How often a resampled difference fails to exceed zero (or, two-sided, changes sign)."""
-    draws = (~np.isnan(resampled)).sum(axis=0)
-    below, above = (resampled <= 0).sum(axis=0), (resampled >= 0).sum(axis=0)
-    share = ((np.minimum(below, above) if two_sided else below) + 1) / (draws + 1)
-    return np.where(draws, np.minimum(share * (1 + two_sided), 1), np.nan)
+def also_varying(estimate: Estimate, other: Estimate) -> Estimate:
+    """The estimate with a second source of error added.
+
+    The critical t is the mean of the two, weighted by their variances (Cochran and Cox). Unlike
+    Satterthwaite's rule, this holds its level when one source has only two or three units.
+    """
+    variance = estimate.variance + other.variance
+    weighted = sum(e.variance * special.stdtrit(e.freedom, _UPPER) for e in (estimate, other))
+    freedom = special.stdtridf(_UPPER, divide(weighted, variance))
+    freedom = np.where(variance == 0, estimate.freedom, freedom)
+    return estimate._replace(variance=variance, freedom=freedom)
+
+
+def interval(estimate: Estimate) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of the 95% t interval."""
+    reach = special.stdtrit(estimate.freedom, _UPPER) * np.sqrt(estimate.variance)
+    return estimate.value - reach, estimate.value + reach
+
+
+def bounded_interval(
+    estimate: Estimate, lowest: np.ndarray | float, highest: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ends of a 95% interval for a mean of bounded values, such as hits or correlations.
+
+    A few such values are often all alike, and a t interval then has no width. This is Clopper and
+    Pearson's interval for as many coin tosses as would vary so much (Korn and Graubard).
+    """
+    span = highest - lowest
+    share = np.clip((estimate.value - lowest) / span, 0, 1)
+    variance = estimate.variance / span**2
+    widening = (special.stdtrit(estimate.freedom, _UPPER) / special.ndtri(_UPPER)) ** 2
+    tosses = divide(share * (1 - share), variance * widening)
+    all_alike = (variance < 1e-12) | (tosses == 0)
+    tosses = np.where(all_alike, estimate.units, tosses)
+    heads = share * tosses
+    tails = tosses - heads
+    low = np.where(heads == 0, 0, special.betaincinv(heads, tails + 1, 1 - _UPPER))
+    high = np.where(tails == 0, 1, special.betaincinv(heads + 1, tails, _UPPER))
+    return lowest + span * low, lowest + span * high
+
+
+def p_value(estimate: Estimate, *, two_sided: bool = True) -> np.ndarray:
+    """The t test of whether the value differs from 0 or, one-sided, exceeds it."""
+    # Without any variation, a value of 0 is no evidence and any other is certain.
+    t = estimate.value / np.maximum(np.sqrt(estimate.variance), 1e-150)
+    if two_sided:
+        return 2 * special.stdtr(estimate.freedom, -np.abs(t))
+    return special.stdtr(estimate.freedom, -t)

@@ -7,13 +7,12 @@ import dask.array as da
 import numpy as np
 import xarray as xr
 
-from workbench import parallel, schema
+from workbench import fingerprints, parallel, schema
 from workbench.density import folds
+from workbench.density.center_bias import given_grids
 from workbench.density.mixture import COMPONENTS
 from workbench.density.raster import Density, Guide, paint
 from workbench.density.tilt import lift, tilt_rows
-
-_NO_BIAS = np.ones((1, 1), np.float32)
 
 
 class FittedImage(NamedTuple):
@@ -32,7 +31,7 @@ class FittedImage(NamedTuple):
 
     def guided(self, model: np.ndarray | None = None) -> "FittedImage":
         """The record with its model's picture, if the fit has one."""
-        if model is None:
+        if model is None or not (self.tilt or self.weight[:, COMPONENTS.index("model")].any()):
             return self
         model = model[: self.size[1], : self.size[0]]
         if not self.tilt > 0:
@@ -63,37 +62,119 @@ class FittedImage(NamedTuple):
 
 def unpack(fit: xr.Dataset) -> tuple[list[FittedImage], folds.Fixations]:
     """Each image's record, and the fixations in the order in which the records hold them."""
+    fixations = folds.gather(fit)
+    parameters = read_parameters(fit, fixations)
+    if "parameters_checksum" in fit:
+        expected = fit["parameters_checksum"].values
+        edited = (parameters_checksum(parameters, fixations) != expected) & ~np.isnan(expected)
+        if edited.any():
+            raise ValueError(
+                f"The parameters of {fit.indexes['image'][edited.argmax()]!r} were changed after "
+                "fitting, or no longer go with its subjects or the fit's settings. Fit again; "
+                "hold= pins parameters."
+            )
+    weight = parameters.weight
+    biases = np.ones((len(weight), 1, 1), np.float32)
+    if weight[..., COMPONENTS.index("center_bias")].any():
+        schema.require(fit, ("center_bias",), "the whole result of fit(study)")
+        biases = np.nan_to_num(given_grids(fit["center_bias"], fit))
+    if weight[..., COMPONENTS.index("model")].any() or parameters.tilt.any():
+        _check_model(fit)
+
+    rows = folds.by_image(fixations, len(weight))
+    images = [
+        FittedImage(
+            fixations.position[own],
+            parameters.fold[own],
+            parameters.bandwidth[n],
+            parameters.pilot_bandwidth[n],
+            weight[n],
+            biases[n],
+            size,
+            parameters.tilt[n],
+        )
+        for n, (own, size) in enumerate(zip(rows, schema.image_sizes(fit), strict=True))
+    ]
+    return images, fixations
+
+
+class Parameters(NamedTuple):
+    """A fit's parameters over (image, fold), with those for all subjects as the last fold."""
+
+    bandwidth: np.ndarray
+    pilot_bandwidth: np.ndarray
+    weight: np.ndarray  # with a last axis in the order of COMPONENTS
+    tilt: np.ndarray  # over images alone
+    by_fixation: bool  # whether single fixations are held out, instead of subjects
+    fold: np.ndarray  # of each fixation
+
+
+def read_parameters(fit: xr.Dataset, fixations: folds.Fixations) -> Parameters:
+    """Read the parameters into memory, and find each fixation's fold."""
     names = ["bandwidth", "pilot_bandwidth", "weight"]
-    wanted = [*names, *(f"fold_{name}" for name in names), "center_bias", "tilt"]
-    lazy = {name: fit[name].transpose("image", ...).data for name in wanted if name in fit}
+    wanted = [*names, *(f"fold_{name}" for name in names)]
+    schema.require(fit, wanted, "the whole result of fit(study)")
+    fold = np.full(len(fixations.subjects), -1)
+    if "fold" in fit.indexes and fit.indexes["fold"].is_unique:
+        fold = fit.indexes["fold"].astype(str).get_indexer(fixations.subjects)
+    if (fold < 0).any():
+        raise ValueError(
+            f"The fit has no fold for the subject {fixations.subjects[fold.argmin()]!r}. If you "
+            "renamed subjects, rename them in the study and fit again. For one fold's density, use "
+            "densities(fit, 'folds').sel(fold=...)."
+        )
+    if "component" not in fit.indexes or not fit.indexes["component"].isin(COMPONENTS).all():
+        raise ValueError("The fit's components were selected or renamed. Keep them, or fit again.")
+    if any(fit[name].dims != ("image",) for name in names[:2]):
+        raise ValueError("The fit was filtered by fold or component. Use it whole, or fit again.")
+
+    lazy = {name: fit.variables[name].data for name in (*wanted, "tilt") if name in fit}
     (values,) = dask.compute(lazy, optimize_graph=False, **parallel.local())
     bandwidth, pilot, some_weights = (
         np.concatenate([values[f"fold_{name}"], values[name][:, None]], axis=1) for name in names
     )
     weight = np.zeros((*bandwidth.shape, len(COMPONENTS)))
     weight[..., [COMPONENTS.index(name) for name in fit.indexes["component"]]] = some_weights
-    weight = np.nan_to_num(weight)  # joining fits with different components leaves NaN
-    biases = values.get("center_bias", [_NO_BIAS] * len(weight))
+    # Joining fits with different components leaves NaN.
+    tilt = np.nan_to_num(values.get("tilt", np.zeros(len(weight))))
+    by_fixation = fit.attrs.get("validation") == "lofo"
+    return Parameters(
+        bandwidth, pilot, np.nan_to_num(weight), tilt, by_fixation, fold[fixations.subject]
+    )
 
-    tilts = values.get("tilt", np.zeros(len(weight)))
 
-    fixations = folds.gather(fit)
-    fold = fit.indexes["fold"].get_indexer(fixations.subjects)[fixations.subject]
-    rows = folds.by_image(fixations, len(weight))
-    images = [
-        FittedImage(
-            fixations.position[own],
-            fold[own],
-            bandwidth[n],
-            pilot[n],
-            weight[n],
-            np.nan_to_num(biases[n]),
-            size,
-            tilts[n],
+def parameters_checksum(parameters: Parameters, fixations: folds.Fixations) -> np.ndarray:
+    """Each image's checksum of its parameters, and of which fixations each fold's belong to."""
+    images = len(parameters.tilt)
+
+    def of_folds(image: np.ndarray, fold: np.ndarray | int) -> np.ndarray:
+        return fingerprints.mix(
+            parameters.bandwidth[image, fold],
+            parameters.pilot_bandwidth[image, fold],
+            *parameters.weight[image, fold].T,
         )
-        for n, (own, size) in enumerate(zip(rows, schema.image_sizes(fit), strict=True))
-    ]
-    return images, fixations
+
+    starts = folds.fold_starts(fixations.image, fixations.subject)
+    image = fixations.image[starts]
+    viewers = np.add.reduceat(fingerprints.mix(*fixations.position.T), starts)
+    pairs = fingerprints.mix(viewers, of_folds(image, parameters.fold[starts]))
+    return fingerprints.as_number(
+        fingerprints.mix(
+            fingerprints.add_up(pairs, image, images),
+            of_folds(np.arange(images), -1),
+            parameters.tilt,
+            np.full(images, parameters.by_fixation),
+        )
+    )
+
+
+def _check_model(fit: xr.Dataset) -> None:
+    height, width = schema.map_shape(fit)
+    sizes = fit["model_density"].sizes if "model_density" in fit else {}
+    if sizes.get("row", 0) < height or sizes.get("column", 0) < width:
+        raise ValueError(
+            "The fit has lost its model_density, or part of it. Keep it, or fit again."
+        )
 
 
 def model_inputs(fit: xr.Dataset) -> list[da.Array]:

@@ -12,6 +12,7 @@ import xarray as xr
 from matplotlib.path import Path as Outline
 
 from workbench import parallel, schema
+from workbench.density.folds import gather
 from workbench.density.pictures import densities
 from workbench.io.maps import read_mask
 from workbench.io.study import natural_order
@@ -44,6 +45,7 @@ def areas_of_interest(study: xr.Dataset, areas: Mapping[str, Any]) -> xr.Dataset
     without onsets takes the sum of the earlier durations.
     """
     study = schema.require_study(study)
+    gather(study)  # refuses fixations that an edit has moved off their image
     labels = study.indexes["image"]
     if not isinstance(areas, Mapping) or not areas:
         raise ValueError("areas must be {name: shape} or {image: {name: shape}}, with an area.")
@@ -77,7 +79,7 @@ def areas_of_interest(study: xr.Dataset, areas: Mapping[str, Any]) -> xr.Dataset
             labels, schema.image_sizes(study), edges, edges[1:], strict=False
         )
     ]
-    inputs = [densities(study).data] if "bandwidth" in study else []
+    inputs = [densities(study).data] if schema.is_fit(study) else []
     looks, shares = map(
         np.stack,
         zip(*parallel.measure_maps(measures, *inputs, stage="Measuring areas"), strict=True),

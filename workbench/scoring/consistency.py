@@ -8,10 +8,11 @@ import pandas as pd
 import xarray as xr
 
 from workbench import parallel, schema
-from workbench.density.center_bias import center_bias_at, center_bias_grids
+from workbench.density.center_bias import baseline_grids, center_bias_at
 from workbench.density.fitted import FittedImage, model_inputs, unpack
 from workbench.io.study import natural_order
 from workbench.scoring.held_out import fixation_metrics
+from workbench.scoring.participants import observers_code, viewer_coords
 
 METRICS = ("log_likelihood", "information_gain", "auc", "nss")
 
@@ -45,10 +46,11 @@ def ioc(
 
     Returns
     -------
-    The metrics and ``n_fixations`` over ``image``. `summarize` gives the dataset's figures.
+    The metrics and ``n_fixations`` over ``image``. `summarize` gives the dataset's figures. With
+    `by`, coordinates over ``viewer`` keep each participant's part, for `summarize` and `compare`.
     """
     metrics = schema.check_names("A metric", metrics, METRICS)
-    fit = schema.require_fit(fit)
+    fit = schema.require(schema.require_fit(fit), ("fixation_log_likelihood",), "a whole fit")
     images, fixations = unpack(fit)
     scores = {
         "log_likelihood": fit["fixation_log_likelihood"].values[fixations.image, fixations.slot]
@@ -60,9 +62,7 @@ def ioc(
         bits, scores["auc"], scores["nss"] = np.hstack(parts)
         scores |= {} if held_out else {"log_likelihood": bits}
     if "information_gain" in metrics:
-        grids = (
-            fit["center_bias"].values if "center_bias" in fit else center_bias_grids(fit, fixations)
-        )
+        grids = baseline_grids(fit, fixations)
         baseline = center_bias_at(grids, fixations, schema.image_sizes(fit))
         scores["information_gain"] = scores["log_likelihood"] - np.log2(baseline)
 
@@ -83,6 +83,12 @@ def ioc(
     }
     result = xr.Dataset(means | {"n_fixations": (dims, counts)}, schema.image_coords(fit))
     result = result.assign_coords({by: labels}) if by else result.squeeze("all")
+    if by is None:
+        result.coords["observer_set"] = observers_code(fixations.subjects)
+    else:
+        subject = np.array(fixations.subjects, object)[fixations.subject]
+        rows = pd.DataFrame(scores | {"image": fixations.image, "level": codes, "subject": subject})
+        result = result.assign_coords(viewer_coords(rows[kept], metrics, by, shape))
     settings = {
         key: fit.attrs[key]
         for key in ("kernel", "parameters", "validation", "components")

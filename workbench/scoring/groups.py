@@ -1,5 +1,6 @@
 """Do two groups, or two conditions, look differently? A permutation test over subjects."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -41,7 +42,8 @@ def compare_groups(
     Over ``test``: ``"places"`` is the score by the own group minus that by the other (one-sided),
     and ``"consistency"`` the first group's own score minus the second's (two-sided). ``observed``
     and ``chance`` are in bits per fixation, and ``effect`` is their difference, since unequal
-    groups differ by chance alone. Also ``p_value``.
+    groups differ by chance alone. Also ``p_value``, over participants. With too few of them no
+    relabelling is rare enough for p < .05, and the coordinate ``reason`` says so.
     """
     study = schema.require_study(study)
     if permutations < 19:
@@ -51,9 +53,8 @@ def compare_groups(
     if len(present) != 2:
         found = ", ".join(map(repr, labels[present][:6]))
         raise ValueError(f"{by} must have two values, but has {found}. Keep two with study.where.")
-    fitted = cached_fit(
-        study.assign(x=study["x"].where(group >= 0)), kernel="fixed", parameters="global"
-    )
+    unlabelled = study[["x", "y", "subject"]].assign(x=study["x"].where(group >= 0))
+    fitted = cached_fit(unlabelled, kernel="fixed", parameters="global")
     images, fixations = unpack(fitted)
     second = group[fixations.image, fixations.slot] == present[1]
     if pd.Series(second).groupby(fixations.image).nunique().max() < 2:
@@ -84,6 +85,10 @@ def compare_groups(
         (sign * (statistics - observed[:, None]) >= -1e-6).mean(axis=1) for sign in (1, -1)
     )
     p_value = [above[0], min(1, 2 * min(above[1], below[1]))]
+    smallest = _smallest_p_values(units)
+    reason = [
+        "" if p < 0.05 else f"too few participants: p cannot fall below {p:.2g}" for p in smallest
+    ]
     variables = {
         "observed": observed,
         "chance": chance,
@@ -93,13 +98,26 @@ def compare_groups(
     result = xr.Dataset(
         {name: ("test", v) for name, v in variables.items()}, {"test": ["places", "consistency"]}
     )
+    result = result.assign_coords(sampled="participants", reason=("test", np.array(reason, object)))
     settings = {
+        "sampled": "participants",
         "by": by,
         "groups": labels[present].tolist(),
         "permutations": permutations,
         "seed": seed,
     }
     return schema.finish(result, **schema.provenance(study), **settings)
+
+
+def _smallest_p_values(units: np.ndarray) -> np.ndarray:
+    """The lowest p-value that each test could give, by the number of distinct relabellings."""
+    subject, second = units // 2, units % 2 == 1
+    both = np.bincount(subject)[subject] == 2
+    singles, in_second = int((~both).sum()), int(second[~both].sum())
+    chance = 1 / (math.comb(singles, in_second) * 2 ** int(both.sum() // 2))
+    # Exchanging the two labels leaves "places" as it is, if that is one of the relabellings.
+    mirrored = 2 * in_second == singles
+    return np.array([2 * chance if mirrored else chance, 2 * chance])
 
 
 def _relabellings(units: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:

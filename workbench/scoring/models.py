@@ -12,13 +12,14 @@ from scipy.ndimage import map_coordinates
 
 from workbench import parallel, schema
 from workbench.density import calibration, folds
-from workbench.density.cache import cached_fit
-from workbench.density.center_bias import center_bias_at, center_bias_grids
+from workbench.density.center_bias import baseline_grids, center_bias_at, center_bias_grids
+from workbench.density.fitting import score_without_model
 from workbench.density.model import calibrate, normalise
 from workbench.density.pictures import densities
 from workbench.io.export import to_table
 from workbench.io.maps import align_maps, by_model, kind_of
 from workbench.scoring import metrics as measure
+from workbench.scoring.participants import observers_code
 
 METRICS = ("auc", "sauc", "nss", "cc", "sim", "kl", "log_likelihood", "information_gain")
 MAX_NEGATIVES = 500_000
@@ -78,7 +79,8 @@ def score(
     ceiling
         A fit of the same fixations. It adds the ``loss`` against it, its ``ceiling_gain`` and the
         share of that which is ``explained``. If the fit used a model, the last two are also given
-        for the same fit ``_without_model``.
+        for the same fit ``_without_model``. The fit's own centre bias is then the baseline, as it
+        is in `ioc`.
 
     Returns
     -------
@@ -92,7 +94,14 @@ def score(
     models = by_model(maps)
     fixations, sizes = folds.gather(study), schema.image_sizes(study)
     counts = np.bincount(fixations.image, minlength=len(sizes))
-    ceilings = {} if ceiling is None else _ceilings(study, fixations, ceiling)
+    ceilings = {}
+    if ceiling is not None:
+        ceiling = _matching_ceiling(study, ceiling)
+        ceilings = {
+            suffix: ceiling[f"log_likelihood{suffix}"].values
+            for suffix in ("", "_without_model")
+            if f"log_likelihood{suffix}" in ceiling
+        }
     needs_bits = bool(ceilings or {"log_likelihood", "information_gain"} & set(metrics))
     wanted = {*metrics, *["log_likelihood"] * needs_bits}
 
@@ -108,13 +117,14 @@ def score(
                 floor = _score_models(
                     study, fixations, {"baseline": baseline}, {"log_likelihood"}, grids
                 )["log_likelihood"][0]
+            elif baseline == "uniform":
+                floor = np.zeros(len(sizes))
             else:
-                floor = image_means(np.log2(center_bias_at(grids, fixations, sizes))) * (
-                    baseline != "uniform"
-                )
+                bias = grids if ceiling is None else baseline_grids(ceiling, fixations)
+                floor = image_means(np.log2(center_bias_at(bias, fixations, sizes)))
             variables["information_gain"] = ("model", "image"), values["log_likelihood"] - floor
     coords = schema.image_coords(study) | {"model": pd.Index(list(models), dtype=object)}
-    result = xr.Dataset(variables, coords)
+    result = xr.Dataset(variables, coords | {"observer_set": observers_code(fixations.subjects)})
     extras: dict[str, Any] = {}
     for suffix, bits in ceilings.items():
         gain = xr.DataArray(bits - floor, dims="image")
@@ -133,23 +143,17 @@ def score(
     )
 
 
-def _ceilings(
-    study: xr.Dataset, fixations: folds.Fixations, fit: xr.Dataset
-) -> dict[str, np.ndarray]:
-    """The ceiling's log-likelihoods, by the suffix of the variables that they lead to."""
+def _matching_ceiling(study: xr.Dataset, fit: xr.Dataset) -> xr.Dataset:
+    """The fit's part for the study's images, if it was fitted to the same fixations."""
     whole = schema.require_fit(fit)
+    if "model_density" in whole and "log_likelihood_without_model" not in whole:  # store format 1
+        whole = whole.assign(log_likelihood_without_model=("image", score_without_model(whole)))
     own = schema.for_images(whole, study, "ceiling")
-    if not np.array_equal(folds.gather(own).position, fixations.position):
+    # Degrees change how maps are blurred, but not whom the ceiling predicts.
+    theirs, ours = (data.drop_vars("px_per_degree", errors="ignore") for data in (own, study))
+    if (schema.fixations_checksum(theirs)[0] != schema.fixations_checksum(ours)[0]).any():
         raise ValueError("The ceiling was fitted to other fixations. Pass ceiling=fit(study).")
-    ceilings = {"": own["log_likelihood"].values}
-    if "model_density" in whole:
-        settings = {key: whole.attrs[key] for key in ("kernel", "parameters", "validation")}
-        components = [name for name in whole.attrs["components"] if name != "model"]
-        plain = cached_fit(whole, components=components, **settings)
-        ceilings["_without_model"] = schema.for_images(plain, study, "ceiling")[
-            "log_likelihood"
-        ].values
-    return ceilings
+    return own
 
 
 def _score_models(

@@ -75,7 +75,7 @@ def ioc_variants(
 
 def stack_scores(results: list[xr.Dataset], labels: pd.Index, study: xr.Dataset) -> xr.Dataset:
     """Join per-image scores along a new dimension."""
-    joined = xr.concat([result.compute() for result in results], labels, data_vars="all")
+    joined = xr.concat(results, labels, data_vars="all", coords="different", compat="equals")
     return schema.finish(joined.drop_attrs(deep=False), **schema.provenance(study))
 
 

@@ -15,6 +15,7 @@ from workbench.scoring.consistency import METRICS, categories, ioc, values_of
 from workbench.scoring.variants import stack_scores
 
 _EXPONENTS = np.linspace(0.3, 1.5, 49)
+_MOST_UNITS = 200  # more images are pooled into this many groups, which bounds the memory
 _SHARES = (0.8, 0.9, 0.95)
 
 
@@ -50,11 +51,17 @@ def ioc_over_time(
     """
     study = schema.require_study(study)
     windows, labels = categories(values_of(study, by), bins)
+    real = study["x"].notnull().values
     results = parallel.in_steps(
         lambda window: ioc(fit(_only(study, windows == window), **options), metrics=metrics),
         {f"{by} {start:g}": window for window, start in enumerate(labels)},
     )
-    return stack_scores(results, labels.rename(by), study)
+    scores = stack_scores(results, labels.rename(by), study)
+    # A late window may lack a few observers, which does not make it another group.
+    present = [set(study["subject"].values[(windows == n) & real]) for n in range(len(labels))]
+    if all(len(people & present[0]) > len(people) / 2 for people in present if people):
+        return scores.drop_vars("observer_set")
+    return scores
 
 
 def observer_curve(
@@ -69,8 +76,8 @@ def observer_curve(
     -------
     Over ``observers`` (those who form the density): ``log_likelihood`` where it was measured, and
     ``extrapolated`` with ``low`` and ``high``. Over ``share``: ``observers_needed`` to reach that
-    share of the ``limit``, with ``needed_low`` and ``needed_high``. Intervals are 95%, from
-    resampling images; they take the curve's form as given.
+    share of the ``limit``, with ``needed_low`` and ``needed_high``. Intervals are 95%, over
+    images (or clips); they take the curve's form as given.
     """
     study = schema.require_study(study).compute()
     fixations = folds.gather(study)
@@ -98,41 +105,77 @@ def observer_curve(
     bits = np.reshape(parallel.in_steps(thinned_score, draws), (len(counts), repeats, -1)).mean(1).T
     bits[available <= most] = np.nan
 
-    planned = np.union1d(counts, np.geomspace(most, 20 * most, 14).round().astype(int))
-    means = np.vstack(
-        [np.nanmean(bits, axis=0), stats.bootstrap_means(bits, schema.clusters(study))]
+    curve = extrapolate(bits, counts, schema.clusters(study))
+    sampled = f"{schema.image_unit(study)}s"
+    reason = f"too few {sampled} for an interval" if curve["low"].isnull().all() else ""
+    curve = curve.assign_coords(
+        interval=f"95% interval of the curve, over {sampled}", reason=reason
     )
-    limit, scale, exponent = (part[:, None] for part in _power_law(counts[1:], means[:, 1:]))
-    curves = limit - scale * planned**-exponent
-    shortfall = (1 - np.array(_SHARES)) * np.where(limit > 0, limit, np.nan)
-    needed = np.ceil((np.maximum(scale, 1e-9) / shortfall) ** (1 / exponent))
-    result = xr.Dataset(
-        {
-            "log_likelihood": xr.DataArray(means[0], {"observers": counts}).reindex(
-                observers=planned
-            ),
-            **_with_interval(("extrapolated", "low", "high"), "observers", curves),
-            **_with_interval(("observers_needed", "needed_low", "needed_high"), "share", needed),
-            "limit": limit[0, 0],
-            "exponent": exponent[0, 0],
-        },
-        {"observers": planned, "share": list(_SHARES)},
+    settings: dict[str, Any] = {"repeats": repeats, "seed": seed, "sampled": sampled}
+    return schema.finish(curve, **schema.provenance(study), **settings)
+
+
+def extrapolate(bits: np.ndarray, counts: np.ndarray, clusters: np.ndarray) -> xr.Dataset:
+    """The variables of `observer_curve`, from scores over (image, count of observers).
+
+    At a given exponent the curve is linear in the scores, so t intervals apply. An interval here
+    spans those of every exponent that the data do not reject.
+    """
+    scored = ~np.isnan(bits).any(axis=1)
+    group = pd.factorize(clusters[scored], sort=True)[0] % _MOST_UNITS
+    means = stats.means_by(group, bits[scored])
+    images = stats.sums_by(group, np.ones((len(group), 1)))
+    measured = stats.mean(means, images)
+
+    # Each array has the exponents along its second axis.
+    limit, scale, bend = _power_law(counts[1:], means[:, 1:])
+    misfit = stats.mean(limit, images)[:, None] - measured[1:]
+    misfit -= stats.mean(scale, images)[:, None] * counts[1:] ** -_EXPONENTS[:, None]
+    best = (misfit**2 @ counts[1:]).argmin()
+    plausible = stats.p_value(stats.estimate_mean(bend, weights=images)) > 0.05
+    plausible[max(best - 1, 0) : best + 2] = True
+
+    planned = np.union1d(counts, np.geomspace(counts[-1], 20 * counts[-1], 14).round().astype(int))
+    curves = limit[..., None] - scale[..., None] * planned ** -_EXPONENTS[:, None]
+    curve = stats.estimate_mean(curves, weights=images[..., None])
+    low, high = stats.interval(curve)
+
+    mean_limit = stats.mean(limit, images)
+    ratio = stats.estimate_mean(stats.divide(scale, limit), weights=images * limit)
+    needed, fewest, most = (
+        _observers_needed(np.where(mean_limit > 0, value, np.nan))
+        for value in (ratio.value, *stats.interval(ratio))
     )
-    return schema.finish(result, **schema.provenance(study), repeats=repeats, seed=seed)
+    variables = {
+        "log_likelihood": xr.DataArray(measured, {"observers": counts}).reindex(observers=planned),
+        "extrapolated": ("observers", curve.value[best]),
+        "low": ("observers", low[plausible].min(axis=0)),
+        "high": ("observers", high[plausible].max(axis=0)),
+        "observers_needed": ("share", needed[best]),
+        "needed_low": ("share", fewest[plausible].min(axis=0)),
+        "needed_high": ("share", most[plausible].max(axis=0)),
+        "limit": mean_limit[best],
+        "exponent": _EXPONENTS[best],
+    }
+    return xr.Dataset(variables, {"observers": planned, "share": list(_SHARES)})
 
 
-def _with_interval(names: Sequence[str], dim: str, values: np.ndarray) -> dict[str, tuple]:
-    parts = values[0], *stats.interval(values[1:])
-    return {name: (dim, part) for name, part in zip(names, parts, strict=True)}
+def _observers_needed(ratio: np.ndarray) -> np.ndarray:
+    """Solve ``scale * n ** -exponent = (1 - share) * limit``, given scale / limit by exponent."""
+    shortfall = 1 - np.array(_SHARES)
+    return np.ceil((np.maximum(ratio, 1e-9)[:, None] / shortfall) ** (1 / _EXPONENTS[:, None]))
 
 
-def _power_law(counts: np.ndarray, means: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The limit, scale and exponent for each row. Larger counts are less noisy, and weigh more."""
+def _power_law(counts: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's limit, scale and bend at every exponent. Larger counts are less noisy, and weigh more.
+
+    The bend is the coefficient of the curve's derivative by its exponent: 0 at the right one.
+    """
+    power = counts ** -_EXPONENTS[:, None]
     weight = np.sqrt(counts)
-    designs = np.stack(
-        [np.ones((len(_EXPONENTS), len(counts))), -(counts ** -_EXPONENTS[:, None])], axis=-1
-    )
-    designs, targets = designs * weight[:, None], (means * weight).T
-    solutions = np.linalg.pinv(designs) @ targets
-    best = ((designs @ solutions - targets) ** 2).sum(axis=1).argmin(axis=0)
-    return *solutions[best, :, np.arange(len(means))].T, _EXPONENTS[best]
+    terms = np.stack([np.ones_like(power), -power, power * np.log(counts)], axis=-1)
+    terms *= weight[:, None]
+    targets = (scores * weight).T
+    limit, scale = (np.linalg.pinv(terms[..., :2]) @ targets).transpose(1, 2, 0)
+    bend = (np.linalg.pinv(terms) @ targets)[:, 2].T
+    return limit, scale, bend

@@ -1,8 +1,8 @@
 """Do two rankings of each scene's objects agree?"""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,13 @@ from workbench.io.export import to_table
 from workbench.io.maps import align_maps
 from workbench.io.objects import OBJECT_DIMS
 from workbench.scoring.areas import areas_of_interest
+from workbench.scoring.summary import too_few
 from workbench.semantic.pipeline import own_masks, require_objects
 
 METRICS = ("top_object_accuracy", "kendall_tau")
+_LOWEST = np.array([0, -1])  # of each metric; the highest is 1
+_REWEIGHTINGS = 100
+_PAIRS_AT_ONCE = 2_000_000  # of objects
 
 
 def _table(source: Any) -> pd.DataFrame:
@@ -66,13 +70,17 @@ def _per_image(reference: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     )
 
 
-def _draws(reference: Any, predictors: list[Any], control: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Metrics over (draw, predictor, metric), the first draw being the data; and objects per image."""
+class _Rankings(NamedTuple):
+    """Importances on the images that every table has. Objects are padded with NaN."""
+
+    reference: np.ndarray  # (image, object)
+    people: np.ndarray  # (image, object, person); the reference is their mean
+    predicted: np.ndarray  # (predictor, image, object)
+
+
+def _rankings(reference: Any, predictors: list[Any]) -> _Rankings:
     truth = _table(reference).dropna(subset="importance")
-    columns = [
-        _table(one)["importance"].reindex(truth.index)
-        for one in [*predictors, *[control] * (control is not None)]
-    ]
+    columns = [_table(one)["importance"].reindex(truth.index) for one in predictors]
     known = pd.concat(columns, axis=1).notna().all(axis=1)
     by_image = known.groupby("image", sort=False)
     if (partly := by_image.transform("any") & ~known).any():
@@ -84,44 +92,69 @@ def _draws(reference: Any, predictors: list[Any], control: Any) -> tuple[np.ndar
     if not kept.any():
         raise ValueError("The tables share no image with two or more objects. Check their labels.")
     truth = truth[kept]
-    image, slot = (
-        pd.factorize(truth.index.get_level_values("image"))[0],
-        truth.groupby("image", sort=False).cumcount().to_numpy(),
+    image = pd.factorize(truth.index.get_level_values("image"))[0]
+    slot = truth.groupby("image", sort=False).cumcount().to_numpy()
+    pad = partial(schema.pad, image=image, slot=slot, shape=(image.max() + 1, slot.max() + 1))
+    return _Rankings(
+        pad(truth["importance"].to_numpy(float)),
+        pad(truth.drop(columns="importance").dropna(axis=1, how="all").to_numpy(float)),
+        np.stack([pad(column.to_numpy(float)[kept]) for column in columns]),
     )
-    counts, random = np.bincount(image), np.random.default_rng(0)
-    pad = partial(schema.pad, image=image, slot=slot, shape=(len(counts), counts.max()))
-    guesses = np.stack([pad(column.to_numpy(float)[kept]) for column in columns])
-    people = np.sort(truth.drop(columns="importance").to_numpy(float))  # NaN goes last
-    raters = np.isfinite(people).sum(axis=1, keepdims=True)
-    shared = _per_image(guesses[-1], guesses)[..., 1].T
 
-    def measure(values: np.ndarray, images: np.ndarray) -> np.ndarray:
-        means = stats.mean(_per_image(pad(values), guesses).swapaxes(0, 1)[images])
-        if control is None:
-            return means
-        with_control, truth_control = stats.mean(shared[images])[:-1], means[-1, 1]
-        spread = np.sqrt((1 - with_control**2) * (1 - truth_control**2))
-        return np.column_stack(
-            [
-                means[:-1],
-                (means[:-1, 1] - with_control * truth_control) / np.where(spread, spread, np.nan),
-            ]
-        )
 
-    def resampled() -> np.ndarray:
-        if not people.size:
-            return truth["importance"].to_numpy()
-        drawn = np.take_along_axis(
-            people, random.integers(np.maximum(raters, 1), size=people.shape), axis=1
-        )
-        return drawn.mean(axis=1, where=np.arange(people.shape[1]) < raters)
+def _with_people_sampled(
+    estimate: stats.Estimate, rankings: _Rankings, statistic: Callable[[np.ndarray], np.ndarray]
+) -> stats.Estimate:
+    """Add how much the statistic would vary with other people, if there are several.
 
-    observed = measure(truth["importance"].to_numpy(), np.arange(len(counts)))
-    draws = np.stack(
-        [measure(resampled(), random.integers(len(counts), size=len(counts))) for _ in range(1000)]
+    `statistic` takes references over (draw, image, object), and gives a result for each draw.
+
+    The people get random weights (a Bayesian bootstrap), so no object is left without a rating.
+    """
+    count = rankings.people.shape[-1]
+    if count < 2:
+        return estimate
+    rated = ~np.isnan(rankings.people)
+    ratings = np.nan_to_num(rankings.people)
+    weights = np.random.default_rng(0).exponential(size=(count, _REWEIGHTINGS))
+    references = np.moveaxis(stats.divide(ratings @ weights, rated @ weights), -1, 0)
+    pairs = references.size * ratings.shape[1]
+    blocks = np.array_split(references, min(1 + pairs // _PAIRS_AT_ONCE, _REWEIGHTINGS))
+    draws = np.concatenate([statistic(block) for block in blocks])
+    # Such weights vary less than samples of people do, by this factor.
+    variance = draws.var(axis=0) * (count + 1) / (count - 1)
+    people = estimate._replace(variance=variance, freedom=np.full(variance.shape, count - 1))
+    return stats.also_varying(estimate, people)
+
+
+def _sampled(rankings: _Rankings) -> str:
+    return "images and people" if rankings.people.shape[-1] > 1 else "images"
+
+
+def _partial_tau(taus: np.ndarray) -> np.ndarray:
+    """From the taus of reference and prediction, reference and control, and the last two."""
+    direct, reference, predicted = np.moveaxis(taus, -1, 0)
+    spread = np.sqrt((1 - reference**2) * (1 - predicted**2))
+    return stats.divide(direct - reference * predicted, spread)
+
+
+def _estimate_partial_tau(rankings: _Rankings) -> stats.Estimate:
+    shared = _per_image(*rankings.predicted)[:, 1]
+
+    def taus(reference: np.ndarray) -> np.ndarray:
+        with_reference = [_per_image(reference, one)[..., 1] for one in rankings.predicted]
+        return np.stack(np.broadcast_arrays(*with_reference, shared), axis=-1)
+
+    def statistic(reference: np.ndarray) -> np.ndarray:
+        return _partial_tau(stats.mean(np.moveaxis(taus(reference), -2, 0)))
+
+    values = taus(rankings.reference)
+    known = ~np.isnan(values)
+    without_each = stats.divide(
+        np.nansum(values, axis=0) - np.nan_to_num(values), known.sum(axis=0) - known
     )
-    # Resampling people adds noise to the reference, which would shift every draw down.
-    return np.stack([observed, *(draws - stats.mean(draws) + observed)]), counts
+    estimate = stats.jackknife(statistic(rankings.reference), _partial_tau(without_each))
+    return _with_people_sampled(estimate, rankings, statistic)
 
 
 def agreement(reference: Any, predicted: Any, *, control: Any = None) -> xr.Dataset:
@@ -131,7 +164,7 @@ def agreement(reference: Any, predicted: Any, *, control: Any = None) -> xr.Data
     ----------
     reference, predicted
         Tables with the columns image, object and importance, or results with ``importance``. If the
-        reference has a ``person`` column, or ``person_importance``, people are resampled too.
+        reference has a ``person`` column, or ``person_importance``, people count as sampled too.
     control
         A third ranking, such as `mask_area`. It adds Kendall's ``partial_tau``, which is the
         agreement that is left when that is held constant.
@@ -139,41 +172,76 @@ def agreement(reference: Any, predicted: Any, *, control: Any = None) -> xr.Data
     Returns
     -------
     ``top_object_accuracy`` (the first object wins ties) and the mean ``kendall_tau`` (tau-b) over
-    the shared images, with 95% bootstrap intervals ``*_low`` and ``*_high``; ``chance_accuracy``;
-    and ``n_images``.
+    the shared images, with 95% intervals ``*_low`` and ``*_high``; ``chance_accuracy``; and
+    ``n_images``. The coordinate ``interval`` says what was sampled, and ``reason`` why there is none.
     """
-    draws, counts = _draws(reference, [predicted], control)
-    variables = {"chance_accuracy": (1 / counts).mean(), "n_images": len(counts)}
-    for name, values in zip((*METRICS, "partial_tau"), draws[:, 0].T, strict=False):
-        variables |= dict(
-            zip(
-                (name, f"{name}_low", f"{name}_high"),
-                (values[0], *stats.interval(values[1:])),
-                strict=True,
-            )
-        )
-    return schema.finish(
-        xr.Dataset(variables),
-        **schema.provenance(reference) if isinstance(reference, xr.Dataset) else {},
+    rankings = _rankings(reference, [predicted] if control is None else [predicted, control])
+
+    def scores(reference: np.ndarray) -> np.ndarray:
+        return _per_image(reference, rankings.predicted[0])
+
+    estimate = stats.estimate_mean(scores(rankings.reference))
+    estimate = _with_people_sampled(
+        estimate, rankings, lambda draws: stats.mean(scores(draws).swapaxes(0, 1))
     )
+    low, high = stats.bounded_interval(estimate, _LOWEST, 1)
+    figures = dict(zip(METRICS, np.column_stack([estimate.value, low, high]), strict=True))
+    if control is not None:
+        controlled = _estimate_partial_tau(rankings)
+        figures["partial_tau"] = np.array(
+            [controlled.value, *stats.bounded_interval(controlled, -1, 1)]
+        )
+
+    objects = np.isfinite(rankings.reference).sum(axis=1)
+    variables = {"chance_accuracy": (1 / objects).mean(), "n_images": len(objects)}
+    for name, (value, lower, upper) in figures.items():
+        variables |= {name: value, f"{name}_low": lower, f"{name}_high": upper}
+    complete = all(np.isfinite(figure).all() for figure in figures.values())
+    coords = {
+        "interval": f"95% interval of the mean, over {_sampled(rankings)}",
+        "reason": "" if complete else "too few images with distinct ranks for an interval",
+    }
+    origin = schema.provenance(reference) if isinstance(reference, xr.Dataset) else {}
+    return schema.finish(xr.Dataset(variables, coords), **origin, sampled=_sampled(rankings))
 
 
 def compare(reference: Any, predicted: Any, baselines: Mapping[str, Any]) -> xr.Dataset:
     """Whether `predicted` agrees with the reference better than each baseline does.
 
-    Returns the ``difference`` over (baseline, metric), its 95% interval, and a one-tailed
-    ``p_value``, from the bootstrap of `agreement`.
+    Returns the ``difference`` over (baseline, metric), its two-sided 95% interval, and the
+    one-tailed ``p_value`` of a paired t test over the images (and people, as in `agreement`). Hits
+    and ranks tie often, so p is never below what a sign test could give. With fewer than five
+    images that rules out p < .05, and the coordinate ``reason`` says so.
     """
-    draws, _ = _draws(reference, [predicted, *baselines.values()], None)
-    gains = draws[:, :1] - draws[:, 1:]
-    values = gains[0], *stats.interval(gains[1:]), stats.p_value(gains[1:], two_sided=False)
-    variables = {
-        name: (("baseline", "metric"), v)
-        for name, v in zip(("difference", "low", "high", "p_value"), values, strict=True)
-    }
-    return schema.finish(
-        xr.Dataset(variables, {"baseline": list(baselines), "metric": list(METRICS)})
+    if not baselines:
+        raise ValueError("Give at least one baseline, as {name: importances}.")
+    rankings = _rankings(reference, [predicted, *baselines.values()])
+
+    def gains(reference: np.ndarray) -> np.ndarray:
+        ours, *theirs = (_per_image(reference, one) for one in rankings.predicted)
+        return np.stack([ours - other for other in theirs], axis=-2)
+
+    observed = gains(rankings.reference)
+    estimate = stats.estimate_mean(observed)
+    estimate = _with_people_sampled(
+        estimate, rankings, lambda draws: stats.mean(gains(draws).swapaxes(0, 1))
     )
+    low, high = stats.bounded_interval(estimate, _LOWEST - 1, 1 - _LOWEST)
+    smallest_p = 0.5**estimate.units
+    p_value = np.maximum(stats.p_value(estimate, two_sided=False), smallest_p)
+    reason = np.where(smallest_p < 0.05, "", "too few images for p to fall below .05")
+
+    dims = ("baseline", "metric")
+    statistics = {"difference": estimate.value, "low": low, "high": high, "p_value": p_value}
+    coords = {
+        "baseline": list(baselines),
+        "metric": list(METRICS),
+        "interval": f"95% interval of the paired difference, over {_sampled(rankings)}",
+        "reason": (dims, reason.astype(object)),
+    }
+    result = xr.Dataset({name: (dims, values) for name, values in statistics.items()}, coords)
+    origin = schema.provenance(reference) if isinstance(reference, xr.Dataset) else {}
+    return schema.finish(result, **origin, sampled=_sampled(rankings))
 
 
 def _with_importance(objects: xr.Dataset, values: Any) -> xr.Dataset:
@@ -240,13 +308,19 @@ def fixation_time(study: xr.Dataset, predictors: Mapping[str, xr.Dataset]) -> xr
     result = (
         xr.concat(parts, "image", join="outer").rename(area="predictor").sel(predictor=list(rated))
     )
-    times = result["dwell_time"].values
-    summary = zip(
-        ("mean", "low", "high"),
-        (stats.mean(times), *stats.interval(stats.bootstrap_means(times))),
-        strict=True,
-    )
-    return schema.finish(
-        result.assign({name: ("predictor", values) for name, values in summary}),
-        **schema.provenance(study),
-    )
+    result = result.merge(mean_time(result["dwell_time"]), compat="equals", join="exact")
+    sampled = f"{schema.image_unit(result)}s"
+    return schema.finish(result, **schema.provenance(study), sampled=sampled)
+
+
+def mean_time(times: xr.DataArray) -> xr.Dataset:
+    """The mean over the images of times over (image, predictor), with its interval."""
+    estimate = stats.estimate_mean(times.transpose("image", ...).values, schema.clusters(times))
+    low, high = stats.interval(estimate)
+    unit = schema.image_unit(times)
+    statistics = {"mean": estimate.value, "low": low, "high": high}
+    coords = {
+        "interval": f"95% interval of the mean, over {unit}s",
+        "reason": ("predictor", too_few(estimate, unit)),
+    }
+    return xr.Dataset({name: ("predictor", values) for name, values in statistics.items()}, coords)
