@@ -55,7 +55,8 @@ def read_maps(
     first = readers[0]()
     kind = kind or evident_kind(first)
     maps = maps_from(study, readers, kind, path.stem)
-    fit_to_image(first, labels[0], schema.image_sizes(study)[0], kind)  # fail now, not at first use
+    size = schema.image_sizes(study)[0]
+    _paint_made(lambda: first, labels[0], size, kind, np.empty(size[::-1]))  # fail now, not later
     return maps
 
 
@@ -73,7 +74,14 @@ def maps_from(
 def _paint_made(
     make: Callable[[], np.ndarray], label: str, size: np.ndarray, kind: str, picture: np.ndarray
 ) -> None:
-    schema.image_area(picture, *size)[:] = fit_to_image(np.asarray(make()), label, size, kind)
+    values = np.asarray(make())
+    if kind == "log_density" and values.size and values.min() >= 0 and not _is_density(values):
+        values = values.astype(float) - values.max()  # logits; positive values would raise doubts
+    schema.image_area(picture, *size)[:] = fit_to_image(values, label, size, kind)
+
+
+def _is_density(values: np.ndarray) -> bool:
+    return evident_kind(values) == "density"
 
 
 def evident_kind(values: np.ndarray) -> str:
@@ -125,22 +133,39 @@ def by_model(maps: xr.DataArray | Mapping[str, xr.DataArray]) -> dict[str, xr.Da
                 maps["model"].item() if "model" in maps.coords else maps.attrs.get("model", "model")
             ): maps
         }
-    return {str(name): maps.isel(model=n) for n, name in enumerate(maps["model"].values)}
+    models = {str(name): maps.isel(model=n) for n, name in enumerate(maps["model"].values)}
+    if len(models) < maps.sizes["model"]:
+        raise ValueError("Two models have the same name. Relabel them with assign_coords(model=).")
+    if "kind" not in maps.coords:
+        _check_kinds_agree(models)
+    elif len(set(maps["kind"].values.flat)) > 1:
+        return {name: one.assign_attrs(kind=one["kind"].item()) for name, one in models.items()}
+    return models
+
+
+def _check_kinds_agree(models: dict[str, xr.DataArray]) -> None:
+    """Refuse models of several kinds that ``xr.concat`` has put under the first one's ``kind``."""
+    evident = {}
+    for name, maps in models.items():
+        first = schema.over_images(maps).isel(image=0).values
+        evident[name] = evident_kind(first[~np.isnan(first)])
+    if len(set(evident.values())) > 1:
+        raise ValueError(
+            f"These models were joined under one kind, but their values are of several: {evident}. "
+            "Join them with predict(study, {name: maps, ...}), which keeps each one's kind."
+        )
 
 
 def stack_models(models: Mapping[str, xr.DataArray]) -> xr.DataArray:
-    """Join models along ``model``. If their kinds differ, ``kind`` becomes a coordinate."""
+    """Join models along ``model``, with each one's ``kind`` as a coordinate."""
     kinds = [kind_of(maps) for maps in models.values()]
     parts = [maps.drop_vars(["kind", "model"], errors="ignore") for maps in models.values()]
     joined = xr.concat(parts, pd.Index(list(models), name="model", dtype=object), join="exact")
     joined.attrs = {
         key: value for key, value in joined.attrs.items() if key not in ("kind", "model")
     }
-    return (
-        joined.assign_attrs(kind=kinds[0])
-        if len(set(kinds)) == 1
-        else joined.assign_coords(kind=("model", kinds))
-    )
+    joined = joined.assign_coords(kind=("model", kinds))
+    return joined.assign_attrs(kind=kinds[0]) if len(set(kinds)) == 1 else joined
 
 
 def align_maps(study: xr.Dataset, maps: xr.DataArray, name: str) -> da.Array:
@@ -153,15 +178,49 @@ def align_maps(study: xr.Dataset, maps: xr.DataArray, name: str) -> da.Array:
             f"{name} must be a DataArray over (image, y, x), not over {tuple(maps.dims)}. "
             "Pick one of several models with .sel(model=...)."
         )
-    images = zip(study.indexes["image"], schema.image_sizes(study), strict=True)
-    painters = [partial(_paint, label, size, kind_of(maps)) for label, size in images]
+    images = zip(
+        study.indexes["image"], schema.image_sizes(study), _extents(maps, name), strict=True
+    )
+    painters = [partial(_paint, *image, kind_of(maps)) for image in images]
     data = maps.transpose(*schema.MAP_DIMS).data
     stack = data if isinstance(data, da.Array) else da.from_array(data, (1, -1, -1), name=False)
     return parallel.lazy_maps(painters, schema.map_shape(study), stack)
 
 
-def _paint(label: str, size: np.ndarray, kind: str, picture: np.ndarray, given: np.ndarray) -> None:
-    schema.image_area(picture, *size)[:] = fit_to_image(without_padding(given), label, size, kind)
+def _extents(maps: xr.DataArray, name: str) -> list[np.ndarray | None]:
+    """Each map's columns and rows without its padding, if its coordinates tell.
+
+    Refuses maps that a selection has cropped, thinned unevenly or reordered.
+    """
+    if not {"x", "y", "width", "height"} <= set(maps.coords):
+        return [None] * maps.sizes["image"]
+    counts = []
+    for axis, lengths in zip(("x", "y"), schema.image_sizes(maps).T, strict=True):
+        places = maps[axis].values
+        steps = np.diff(places)
+        step = steps[0] if len(steps) else 1
+        is_even = step > 0 and np.allclose(steps, step)
+        if not (
+            len(places) and is_even and places[0] < step and places[-1] + step >= lengths.max()
+        ):
+            raise ValueError(
+                f"{name} was cropped or reordered along {axis}, so it no longer lies on its images. "
+                "Use the whole maps. If that was meant, drop their x and y coordinates."
+            )
+        counts.append(np.searchsorted(places, lengths))
+    return list(np.column_stack(counts))
+
+
+def _paint(
+    label: str,
+    size: np.ndarray,
+    extent: np.ndarray | None,
+    kind: str,
+    picture: np.ndarray,
+    given: np.ndarray,
+) -> None:
+    values = without_padding(given) if extent is None else given[: extent[1], : extent[0]]
+    schema.image_area(picture, *size)[:] = fit_to_image(values, label, size, kind)
 
 
 def without_padding(values: np.ndarray) -> np.ndarray:
@@ -178,11 +237,20 @@ def fit_to_image(values: np.ndarray, label: str, size: np.ndarray, kind: str) ->
     values = np.asarray(values, np.float32)
     lowest, highest = values.min(), values.max()
     if not (np.isfinite(highest) and (np.isfinite(lowest) or kind == "log_density")):
-        raise ValueError(f"The map of {label!r} holds NaN or infinity. Replace those values.")
+        raise ValueError(
+            f"The map of {label!r} holds NaN or infinity. Replace those values, or leave that "
+            "image out of the study."
+        )
     if kind == "density" and (lowest < 0 or highest == 0):
         raise ValueError(
             f"The map of {label!r} is no density: it runs from {lowest:g} to {highest:g}. "
             "Set its kind to 'map' or 'log_density'."
+        )
+    if kind == "log_density" and 0 <= lowest < highest and (highest <= 1 or lowest < highest / 100):
+        raise ValueError(
+            f"The map of {label!r} is no log density: it runs from {lowest:g} to {highest:g}, and "
+            "logarithms of probabilities are negative. After np.exp, set its kind with "
+            "maps.assign_attrs(kind='density')."
         )
     (width, height), (rows, columns) = size, values.shape
     if (columns, rows) == (width, height):
