@@ -1,5 +1,6 @@
 """The IOC dashboard: compare estimators across datasets, and see the images behind a gain."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,15 @@ from workbench.scoring.consistency import METRICS
 from workbench.scoring.variants import fit_variant
 
 _NARROW = {"style": {"description_width": "60px"}, "layout": {"width": "205px"}}
+_CHARTS = {"means": "means", "gains over Before": "gains"}
+_GAIN_COLUMNS = {
+    "over": "gain_over",
+    "difference": "gain",
+    "low": "gain_low",
+    "high": "gain_high",
+    "p_value": "gain_p_value",
+    "interval": "gain_interval",
+}
 
 
 def ioc(*studies: xr.Dataset) -> Dashboard:
@@ -37,11 +47,12 @@ class IocDashboard(Dashboard):
         self.scores: dict[str, xr.Dataset] = {}
         self.image: str | None = None
         offered = list(dict.fromkeys([*self._given, *fixation_datasets()]))
-        pick = partial(widgets.SelectMultiple, rows=7, tooltip="Ctrl-click for several", **_NARROW)
+        pick = partial(widgets.SelectMultiple, rows=6, tooltip="Ctrl-click for several", **_NARROW)
         self.datasets = pick(description="Datasets", options=offered, value=self._given or ["demo"])
         usual = ["baseline", "paper, tuned", "paper, nested", "default"]
         self.variants = pick(description="Variants", options=list(wb.VARIANTS), value=usual)
         self.metric = widgets.Dropdown(description="Metric", options=METRICS, **_NARROW)
+        self.chart = widgets.Dropdown(description="Chart", options=_CHARTS, **_NARROW)
         self.shown, self.before, self.after = (
             widgets.Dropdown(description=name, **_NARROW) for name in ("Show", "Before", "After")
         )
@@ -50,9 +61,9 @@ class IocDashboard(Dashboard):
         self.means, self.gains = Canvas(), self.canvas_with_tap(self._tap)
         self.pictures = Canvas(), Canvas()
 
-        self.watch([self.metric], self._draw)
-        self.watch([self.shown, self.before, self.after], self._draw_gains)
-        controls = self.datasets, self.variants, self.run_button, self.metric
+        self.watch([self.metric, self.chart, self.before], self._draw)
+        self.watch([self.shown, self.after], self._draw_gains)
+        controls = self.datasets, self.variants, self.run_button, self.metric, self.chart
         panel = widgets.VBox(
             [*controls, self.shown, self.before, self.after], layout={"flex": "0 0 auto"}
         )
@@ -81,15 +92,25 @@ class IocDashboard(Dashboard):
 
         self.in_background(compare, show)
 
-    def _summary(self) -> xr.Dataset:
-        parts = [wb.summarize(scores, within="variant") for scores in self.scores.values()]
+    def _means(self) -> xr.Dataset:
+        return self._of_each_dataset(wb.summarize)
+
+    def _paired_gains(self) -> xr.Dataset:
+        if len(self.before.options) < 2:
+            raise ValueError("Gains need two variants. Choose another, and press Compare.")
+        return self._of_each_dataset(partial(wb.compare, baseline=self.before.value))
+
+    def _of_each_dataset(self, statistics: Callable[[xr.Dataset], xr.Dataset]) -> xr.Dataset:
+        parts = [statistics(scores) for scores in self.scores.values()]
         labels = [theme.titled(scores, name) for name, scores in self.scores.items()]
-        joined = xr.concat(parts, pd.Index(labels, name="dataset", dtype=object), data_vars="all")
+        datasets = pd.Index(labels, name="dataset", dtype=object)
+        joined = xr.concat(parts, datasets, data_vars="all", coords="different", compat="equals")
         return joined.assign_attrs(simulated=all(part.attrs.get("simulated") for part in parts))
 
     def _draw(self) -> None:
         if self.scores:
-            self.means.show(charts.intervals(self._summary(), self.metric.value, size=(225, 150)))
+            shown = self._means() if self.chart.value == "means" else self._paired_gains()
+            self.means.show(charts.intervals(shown, self.metric.value, size=(225, 150)))
             self._draw_gains()
 
     def _gain_table(self) -> pd.DataFrame:
@@ -130,14 +151,24 @@ class IocDashboard(Dashboard):
         return theme.side_by_side([c.figure for c in (self.means, self.gains, *self.pictures)], 2)
 
     def table(self) -> pd.DataFrame:
-        return wb.to_table(self._summary())
+        """The means with their intervals, and beside them the paired gains over Before."""
+        means = wb.to_table(self._means())
+        if len(self.before.options) < 2:
+            return means
+        gains = wb.to_table(self._paired_gains().drop_vars(["n_images", "reason"]))
+        gains = gains.assign(over=self.before.value).rename(columns=_GAIN_COLUMNS)
+        keys = ["dataset", "metric", "variant"]
+        return means.merge(gains[[*keys, *_GAIN_COLUMNS.values()]], how="left", on=keys)
 
     def code(self) -> list[str]:
         name, metric = self.shown.value, self.metric.value
+        statistics = "wb.summarize(scores)"
+        if self.chart.value == "gains":
+            statistics = f"wb.compare(scores, {self.before.value!r})"
         return [
             f"# `study` is {name}" if name in self._given else f"study = wb.load_dataset({name!r})",
             f"scores = wb.ioc_variants(study, {list(self.before.options)}, metrics=[{metric!r}])",
-            f"means = wb.plots.intervals(wb.summarize(scores, within='variant'), {metric!r})",
+            f"means = wb.plots.intervals({statistics}, {metric!r})",
             f"gains = wb.plots.per_image_gain(scores, {self.before.value!r}, "
             f"{self.after.value!r}, {metric!r}, highlight={self.image!r})",
             "means + gains",

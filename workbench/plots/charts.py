@@ -85,6 +85,12 @@ def forest(
     )
 
 
+def with_interval(result: xr.Dataset, title: str) -> str:
+    """A title that goes on to say which intervals the figure holds."""
+    kinds = pd.unique(result["interval"].values.ravel()) if "interval" in result.coords else []
+    return "\n".join([title, *kinds])
+
+
 def intervals(
     summary: xr.Dataset, metric: str = "log_likelihood", *, size: tuple[int, int] = (360, 260)
 ) -> hv.Overlay:
@@ -97,13 +103,13 @@ def intervals(
     one = summary.sel(metric=metric, drop=True).rename({"difference": "mean"} if paired else {})
     one = one if one.dims else one.expand_dims(dataset=[summary.attrs.get("dataset", "")])
     *others, side = one["mean"].dims
-    table = one.to_dataframe().reset_index()
+    table = one[["mean", "low", "high"]].to_dataframe().reset_index()
     series = table[others].astype(str).agg(", ".join, axis=1) if others else ""
     title = f"Gain over {summary.attrs['baseline']}" if paired else "Means"
     return forest(
         table.assign(row=table[side], series=series),
         metric_label(metric),
-        titled(summary, f"{title}, with 95% intervals"),
+        with_interval(summary, titled(summary, title)),
         reference=0 if paired else None,
         size=size,
     )
@@ -150,7 +156,7 @@ def gain_table(scores: xr.Dataset, before: str, after: str, metric: str) -> pd.D
 
 def weights(fit: xr.Dataset) -> hv.Overlay:
     """The distribution of each component's weight over the images."""
-    table = schema.require_fit(fit)["weight"].dropna("image").to_pandas()
+    table = schema.require_fit(fit)["weight"].dropna("image", how="all").fillna(0).to_pandas()
     edges = np.linspace(-4, 0, 41)
     counts = {name: np.histogram(np.log10(table[name].clip(1e-4, 1)), edges)[0] for name in table}
     drawn = [
@@ -195,7 +201,7 @@ def observers(curve: xr.Dataset) -> hv.Overlay:
                 7,
             ),
         ],
-        titled(curve, "The ceiling against the number of observers"),
+        with_interval(curve, titled(curve, "The ceiling against the number of observers")),
         (420, 260),
         xticks=[(power, str(2**power)) for power in range(int(x[-1]) + 1)],
         xlabel="observers",
@@ -236,7 +242,7 @@ def leaderboard(
 ) -> hv.Overlay:
     """The models from best to worst. With a ceiling, it is the dashed line for the information gain."""
     scores = scores if "model" in scores.dims else scores.expand_dims("model")
-    summary = summarize(scores, within="model")
+    summary = summarize(scores)
     schema.check_choice("metric", metric, summary.indexes["metric"])
     table = (
         summary.sel(metric=metric)
@@ -250,7 +256,7 @@ def leaderboard(
     return forest(
         table.assign(row=table.index, series=""),
         metric_label(metric),
-        title,
+        with_interval(summary, title),
         reference=ceiling,
         size=size,
     )
