@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
@@ -9,7 +10,7 @@ import pytest
 
 import workbench as wb
 from workbench.cli import main
-from workbench.cli.notebooks import copy_notebooks
+from workbench.cli.notebooks import copy_notebooks, writable_or_scratch
 
 
 @pytest.fixture
@@ -102,6 +103,14 @@ def test_notebooks_are_never_copied_over_edits(tmp_path):
     mine.write_text("my answers")
     copy_notebooks(tmp_path)
     assert mine.read_text() == "my answers"
+
+
+def test_jupyter_gets_a_temporary_folder_only_for_one_that_it_cannot_write(tmp_path):
+    (tmp_path / "file").touch()
+    assert writable_or_scratch(str(tmp_path / "new"), "runtime") == str(tmp_path / "new")
+    elsewhere = Path(writable_or_scratch(str(tmp_path / "file" / "new"), "runtime"))
+    assert elsewhere.is_dir()
+    assert not elsewhere.is_relative_to(tmp_path)
 
 
 def test_the_lab_needs_its_token(lab):

@@ -16,14 +16,14 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
 
+from workbench.compiling import cached_njit
+
 LANES = 16
 Lanes = Any
 
-compiled: Callable[..., Any] = numba.njit(cache=True, nogil=True, error_model="numpy")
+compiled = cached_njit(nogil=True, error_model="numpy")
 # For plain loops that add floats up, which LLVM vectorises only if it may change their order.
-reordered: Callable[..., Any] = numba.njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
-)
+reordered = cached_njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 inlined: Callable[..., Any] = numba.njit(forceinline=True, error_model="numpy")
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)

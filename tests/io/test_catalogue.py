@@ -83,3 +83,24 @@ def test_osie_is_complete(osie):
         246,
     )
     assert wb.stimulus(osie, "1700.jpg").shape == (600, 800, 3)
+
+
+def test_downloads_do_not_need_the_cache(published, tmp_path, caplog):
+    (tmp_path / "cache").write_text("a file")
+    wb.load_dataset("osie")
+    study = wb.load_dataset("osie")
+    assert wb.stimulus(study, "b.jpg").min() == 255
+    assert published[1] == ["/data/eye/fixations.mat", "/data/stimuli/b.jpg"]
+    assert caplog.text.count("WORKBENCH_CACHE") == 1
+
+
+@pytest.mark.parametrize("has_sum", [True, False])
+def test_a_damaged_download_is_fetched_again(published, has_sum):
+    file = "data/stimuli/a.jpg"
+    if not has_sum:
+        del catalogue.checksums("osie")[file]
+    path = catalogue.fetch("osie", file)
+    path.write_bytes(path.read_bytes()[:-100])
+    for _ in range(2):
+        assert catalogue.fetch("osie", file).read_bytes() == (published[0] / file).read_bytes()
+    assert len(published[1]) == 2

@@ -140,3 +140,26 @@ def test_real_models_from_image_to_map(osie, deep):
     result = semantic.saliency(objects.isel(object=slice(2)), describer=describer)
     assert ((result.importance > 0) & (result.importance < 1)).all()
     assert wb.score(one, semantic.to_maps(result)).auc > 0.5
+
+
+def test_a_damaged_or_unwritable_cache_changes_nothing(study, tmp_path, monkeypatch):
+    def segmenter(image, names):
+        return [("thing", box(10, 90))]
+
+    def run():
+        options = {"segmenter": segmenter, "describer": Counting(), "embedder": count_words}
+        result = semantic.saliency(study.isel(image=[0, 1]), **options)
+        return result.drop_vars("edited").compute()
+
+    segmenter.cache_key = "box"
+    expected = run()
+    entries = {path: path.read_bytes() for path in (tmp_path / "cache/semantic").iterdir()}
+    assert {path.suffix for path in entries} == {".json", ".npz", ".jpg"}
+    for damage in (lambda half, _: half, lambda half, rest: half + bytes(9) + rest[9:]):
+        for path, content in entries.items():
+            path.write_bytes(damage(content[: len(content) // 2], content[len(content) // 2 :]))
+        xr.testing.assert_identical(run(), expected)
+        assert all(p.read_bytes() == old for p, old in entries.items() if p.suffix != ".npz")
+    (tmp_path / "file").write_text("not a folder")
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / "file"))
+    xr.testing.assert_identical(run(), expected)

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from workbench.cli.options import combined
-from workbench.resources import bundled
+from workbench.resources import bundled, scratch_folder
 
 _server_options = combined(
     click.option(
@@ -30,6 +30,17 @@ def copy_notebooks(folder: Path) -> None:
             continue
 
 
+def writable_or_scratch(folder: str, name: str) -> str:
+    """One of Jupyter's own folders, or a temporary one if that cannot be written."""
+    try:
+        Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        (scratch := scratch_folder() / name).mkdir(mode=0o700, exist_ok=True)
+        return str(scratch)
+    return folder
+
+
 @click.command()
 @click.argument(
     "folder", type=click.Path(file_okay=False, path_type=Path), default="gaze-notebooks"
@@ -40,6 +51,8 @@ def lab(folder: Path, port: int, browser: bool) -> None:
 
     FOLDER is gaze-notebooks by default. To get a fresh copy of a notebook, delete or rename yours.
     """
+    from jupyter_core.paths import jupyter_data_dir, jupyter_runtime_dir
+    from jupyterlab.commands import get_workspaces_dir
     from jupyterlab.labapp import LabApp
 
     copy_notebooks(folder)
@@ -47,11 +60,14 @@ def lab(folder: Path, port: int, browser: bool) -> None:
     settings = [
         f"--ServerApp.root_dir={folder.resolve()}",
         f"--LabApp.default_url=/lab/tree/{first}",
+        f"--NotebookNotary.data_dir={writable_or_scratch(jupyter_data_dir(), 'signatures')}",
+        f"--LabApp.workspaces_dir={writable_or_scratch(get_workspaces_dir(), 'workspaces')}",
         "--ip=127.0.0.1",
         f"--port={port}",
         *["--no-browser"] * (not browser),
         *["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
     ]
+    os.environ["JUPYTER_RUNTIME_DIR"] = writable_or_scratch(jupyter_runtime_dir(), "runtime")
     # The terminal should find this environment's programs, although it may not be activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     LabApp.launch_instance(settings)

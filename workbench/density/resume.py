@@ -36,18 +36,19 @@ def run_all(calls: Sequence[partial], stage: str, folder: Path | None) -> list[A
         folder / f"{tokenize(n, len(calls), call.args[0], call.args[2:])}.npz"
         for n, call in enumerate(calls)
     ]
-    waiting = [n for n, path in enumerate(paths) if not path.exists()]
+    results = [resources.read_cached(path, _parse) for path in paths]
+    waiting = [n for n, result in enumerate(results) if result is None]
 
     def keep(number: int, arrays: Sequence[np.ndarray]) -> None:
         np.savez(file := io.BytesIO(), *arrays)
-        resources.write_whole(paths[waiting[number]], file.getvalue())
+        resources.write_cached(paths[waiting[number]], file.getvalue())
 
-    fresh = dict(
-        zip(waiting, parallel.run_all([calls[n] for n in waiting], stage, keep), strict=True)
-    )
-    return [fresh[n] if n in fresh else _read(path) for n, path in enumerate(paths)]
+    fresh = parallel.run_all([calls[n] for n in waiting], stage, keep)
+    for n, result in zip(waiting, fresh, strict=True):
+        results[n] = result
+    return results
 
 
-def _read(path: Path) -> list[np.ndarray]:
-    with np.load(path) as file:
+def _parse(content: bytes) -> list[np.ndarray]:
+    with np.load(io.BytesIO(content)) as file:  # a zip file, whose checksums show damage
         return list(file.values())

@@ -10,10 +10,14 @@ from urllib.parse import quote
 
 import pandas as pd
 import pooch
+import requests
 
+from workbench import resources
 from workbench.resources import bundled, cache_folder
 
 SCHEME = "catalogue://"
+# Downloads that the cache could not take, by their place in it.
+_in_scratch: dict[Path, Path] = {}
 
 
 @cache
@@ -56,17 +60,49 @@ def fetch(name: str, file: str) -> Path:
     remote, (head, slash, rest) = entries()[name].get("remote", {}), file.partition("/")
     url = entries()[name]["url"] + quote(remote.get(head, head) + slash + rest)
     target = cache_folder() / name / file
+    try:
+        return _download(url, checksum, _in_scratch.get(target, target))
+    except requests.RequestException as error:
+        raise _not_downloaded(url, f"{name}/{file}", error) from error
+    except OSError:  # of the disk, not of the network
+        resources.note_unwritable(cache_folder())
+    try:
+        _in_scratch[target] = _download(url, checksum, resources.scratch_folder() / name / file)
+    except OSError as error:
+        raise _not_downloaded(url, f"{name}/{file}", error) from error
+    return _in_scratch[target]
+
+
+def _download(url: str, checksum: str | None, target: Path) -> Path:
+    """Make `target` the file at `url`, unless it is already."""
+    # Without a published sum, that of the first download shows later damage.
+    receipt = target.with_name(f".{target.name}.sha256")
+    if not checksum and target.exists():
+        if not receipt.exists() or receipt.read_bytes() == pooch.file_hash(str(target)).encode():
+            return target.resolve()
+        target.unlink()
     pooch.get_logger().disabled = True  # the progress bar says the same
     try:
         download = pooch.HTTPDownloader(progressbar=True, timeout=30)
-        return Path(pooch.retrieve(url, checksum, target.name, target.parent, downloader=download))
-    except OSError as error:
-        raise ValueError(
-            f"Could not download {url} to {target.parent} ({type(error).__name__}). Check the "
-            f"connection, or set WORKBENCH_DATA to a folder that holds {name}/{file}."
-        ) from error
+        path = pooch.retrieve(url, checksum, target.name, target.parent, downloader=download)
     finally:
         pooch.get_logger().disabled = False
+    if not checksum:
+        resources.write_cached(receipt, pooch.file_hash(path).encode())
+    return Path(path)
+
+
+def _not_downloaded(url: str, file: str, error: OSError) -> ValueError:
+    return ValueError(
+        f"Could not download {url} ({type(error).__name__}). Check the connection and the room on "
+        f"the disk, or set WORKBENCH_DATA to a folder that holds {file}."
+    )
+
+
+def local_places(name: str, file: str) -> list[Path]:
+    """Where on this machine `fetch` looks for a dataset's file."""
+    folders = filter(None, [os.environ.get("WORKBENCH_DATA"), cache_folder()])
+    return [Path(str(folder), name, file) for folder in folders]
 
 
 def location(name: str, file: str) -> str:

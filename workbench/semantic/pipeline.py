@@ -1,12 +1,14 @@
 """AUTO-SUM, stage by stage. Each stage takes the Dataset that the one before it returned.
 
 A stage's function that has a ``cache_key`` has its results kept in the cache folder, under a hash
-of that key and its inputs. So a second run is quick, and an interrupted one resumes.
+of that key and its inputs. So a second run is quick, and an interrupted one resumes. An entry that
+is damaged, or could not be written, is made again.
 """
 
 import io
 import json
 import uuid
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -36,6 +38,58 @@ def _entry(function: Callable, suffix: str, *inputs: Any) -> Path:
     return resources.cache_folder() / "semantic" / f"{tokenize(key, *inputs)}{suffix}"
 
 
+def _parse_answers(content: bytes) -> list[str] | None:
+    answers = json.loads(content)
+    is_text = isinstance(answers, list) and all(isinstance(text, str) for text in answers)
+    return answers if is_text else None
+
+
+def _parse_segments(content: bytes) -> list[tuple[str, np.ndarray]]:
+    with np.load(io.BytesIO(content)) as file:
+        return list(zip(file["names"].tolist(), file["masks"], strict=True))
+
+
+def _segment(
+    segmenter: Callable, image: np.ndarray, wanted: list[str]
+) -> list[tuple[str, np.ndarray]]:
+    """Each object that is found, as its name and its mask."""
+    entry = _entry(segmenter, ".npz", image, wanted)
+    if (kept := resources.read_cached(entry, _parse_segments)) is not None:
+        return kept
+    found = list(segmenter(image, wanted))
+    np.savez_compressed(
+        file := io.BytesIO(),
+        names=np.array([name for name, _ in found], str),
+        masks=np.array([mask for _, mask in found], bool),
+    )
+    if hasattr(segmenter, "cache_key"):
+        resources.write_cached(entry, file.getvalue())
+    return _parse_segments(file.getvalue())
+
+
+def _with_checksum(jpeg: bytes) -> bytes:
+    """A damaged JPEG often still decodes. Decoders ignore what follows the picture's end."""
+    return jpeg + zlib.crc32(jpeg).to_bytes(4)
+
+
+def _is_whole(content: bytes) -> bool:
+    return len(content) > 4 and content == _with_checksum(content[:-4])
+
+
+def _inpaint(inpainter: Callable, image: np.ndarray, mask: np.ndarray) -> Path:
+    """The file with the picture that lacks this object."""
+    entry = _entry(inpainter, ".jpg", image, mask)
+    if resources.read_cached(entry, _is_whole):
+        return entry
+    picture = Image.fromarray(inpainter(image, mask))
+    picture.save(file := io.BytesIO(), "JPEG", quality=97, subsampling=0)
+    content = _with_checksum(file.getvalue())
+    if not resources.write_cached(entry, content):
+        entry = resources.scratch_folder() / entry.name
+        resources.write_whole(entry, content)
+    return entry
+
+
 def _pictures(study: xr.Dataset, stage: str) -> Iterator[tuple[int, np.ndarray]]:
     sizes = schema.image_sizes(study)
     for n, location in enumerate(study["stimulus"].values):
@@ -52,8 +106,9 @@ def _ask(
     for n, picture in enumerate(pictures):
         parallel.report(stage, len(answers) / len(pictures))
         pixels = read_pixels(*picture)
-        if (entry := _entry(describer, ".json", pixels, prompt, count)).exists():
-            answers[n] = json.loads(entry.read_bytes())
+        entry = _entry(describer, ".json", pixels, prompt, count)
+        if (kept := resources.read_cached(entry, _parse_answers)) is not None:
+            answers[n] = kept
         else:
             waiting.append((n, entry, pixels))
         if len(waiting) == BATCH or (waiting and n + 1 == len(pictures)):
@@ -63,7 +118,7 @@ def _ask(
             ):
                 answers[number] = list(texts)
                 if hasattr(describer, "cache_key"):
-                    resources.write_whole(entry, json.dumps(answers[number]).encode())
+                    resources.write_cached(entry, json.dumps(answers[number]).encode())
             waiting = []
     return [answers[n] for n in range(len(pictures))]
 
@@ -104,16 +159,7 @@ def find_objects(
         for n, image in _pictures(study, "Segmenting"):
             label = study.indexes["image"][n]
             wanted = list(names.get(label, ()))
-            if not (entry := _entry(segmenter, ".npz", image, wanted)).exists():
-                found, file = list(segmenter(image, wanted)), io.BytesIO()
-                np.savez_compressed(
-                    file,
-                    names=np.array([name for name, _ in found], str),
-                    masks=np.array([m for _, m in found], bool),
-                )
-                resources.write_whole(entry, file.getvalue())
-            with np.load(entry) as kept:
-                cleaned = cleaner(list(zip(kept["names"].tolist(), kept["masks"], strict=True)))
+            cleaned = cleaner(_segment(segmenter, image, wanted))
             seen: Counter = Counter()
             masks.append({})
             for name, mask in cleaned:
@@ -196,14 +242,8 @@ def remove_objects(
     else:
         with parallel.progress():
             for n, image in _pictures(objects, "Inpainting"):
-                places.append([])
-                for mask in own_masks(objects, n):
-                    if not (entry := _entry(inpainter, ".jpg", image, mask)).exists():
-                        Image.fromarray(inpainter(image, mask)).save(
-                            file := io.BytesIO(), "JPEG", quality=97, subsampling=0
-                        )
-                        resources.write_whole(entry, file.getvalue())
-                    places[-1].append(str(entry))
+                masks = own_masks(objects, n)
+                places.append([str(_inpaint(inpainter, image, mask)) for mask in masks])
     return objects.assign(edited=(OBJECT_DIMS, padded_text(places, (objects.sizes["object"],))))
 
 
