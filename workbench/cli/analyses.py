@@ -1,5 +1,6 @@
 """Commands that analyse a study without a browser."""
 
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,13 @@ def _maps(study: Any, model: str, kind: str | None) -> Any:
         return wb.predict(study, wb.load_readout(model))
     if Path(model, "zarr.json").exists():
         return wb.load(model)
-    is_saved = model not in (*wb.MODELS, "readout") and Path(model).exists()
-    return wb.read_maps(study, model, kind=kind) if is_saved else wb.predict(study, model)
+    return wb.read_maps(study, model, kind=kind) if _is_saved(model) else wb.predict(study, model)
+
+
+def _is_saved(model: str) -> bool:
+    """Whether a model is read from the disk, and not built in."""
+    is_built_in = model in (*wb.MODELS, "readout")
+    return Path(model, "zarr.json").exists() or (Path(model).exists() and not is_built_in)
 
 
 def _held_value(text: str) -> tuple[str, float | str]:
@@ -57,13 +63,19 @@ def fit(
     tilt: bool | None,
     out: str | None,
     csv: str | None,
+    force: bool,
     **reading: Any,
 ) -> None:
     """Fit fixation densities to SOURCE: a dataset's name, a table of fixations, or a store."""
+    from workbench.cli import inputs, outputs
     from workbench.scoring.summary import describe
 
-    options.check_outputs(source, out, csv)
+    read = inputs.of_study(source, reading["stimuli"])
+    if model and _is_saved(model):
+        read += inputs.of_maps([model])
+    destination = outputs.Outputs("fit", read, out, csv, force)
     study = options.read_study(source, **reading)
+    destination.check_against(study)
     fitted = wb.fit(
         study,
         kernel=kernel,
@@ -75,7 +87,7 @@ def fit(
         hold=dict(hold),
     )
     click.echo(describe(fitted))
-    options.write_outputs(fitted, out, csv)
+    destination.write(fitted)
 
 
 @click.command()
@@ -98,13 +110,21 @@ def score(
     ceiling: str,
     out: str | None,
     csv: str | None,
+    force: bool,
     **reading: Any,
 ) -> None:
     """Score MODELS on SOURCE. Each is a built-in's name, a folder of maps, or an HDF5 file."""
+    from workbench.cli import inputs, outputs
+
     if not models + more:
         raise ValueError(f"Name a folder of maps, or one of {', '.join(wb.MODELS)}.")
-    options.check_outputs(source, out, csv)
+    saved = list(filter(_is_saved, (*models, *more, baseline)))
+    if ceiling not in ("fit", "none"):
+        saved.append(ceiling)
+    read = inputs.of_study(source, reading["stimuli"]) + inputs.of_maps(saved)
+    destination = outputs.Outputs("scores", read, out, csv, force)
     study = options.read_study(source, **reading)
+    destination.check_against(study)
     chosen: dict[str, Any] = {"metrics": metrics.replace(",", " ").split()} if metrics else {}
     scores = wb.score(
         study,
@@ -123,7 +143,7 @@ def score(
     simulated = " simulated" * bool(study.attrs.get("simulated"))
     click.echo(f"Means over {int(summary['n_images'].max())}{simulated} images")
     click.echo(summary["mean"].T.to_pandas().round(3).to_string(index_names=False))
-    options.write_outputs(scores, out, csv)
+    destination.write(scores)
 
 
 @click.command()
@@ -144,14 +164,19 @@ def detect(
     forced_start: str | None,
     out: str | None,
     csv: str | None,
+    force: bool,
     **reading: Any,
 ) -> None:
     """Detect fixations in SOURCE: a tracker's export, a table of time, x and y, or a folder."""
-    options.check_outputs(source, out, csv)
+    from workbench.cli import inputs, outputs
+
+    read = inputs.of_recordings(source, reading["stimuli"])
+    destination = outputs.Outputs("detection", read, out, csv, force)
     given = {name: value for name, value in reading.items() if value not in (None, ())}
     if given.keys() & {"origin", "y_axis"}:
         raise ValueError("--origin and --y-axis are for tables of fixations.")
     gaze = wb.read_gaze(source, columns=dict(given.pop("columns", ())), **given)
+    destination.check_against(gaze)
     quality = wb.gaze_quality(gaze).median()
     fixations = wb.detect_fixations(
         gaze,
@@ -167,7 +192,7 @@ def detect(
         f"{quality['loss']:.1%} lost, precision {quality['precision_rms']:.3f}° RMS. "
         + fixations.attrs.get("degrees", "")
     )
-    options.write_outputs(fixations, out, csv)
+    destination.write(fixations)
 
 
 @click.command("train-readout")
@@ -175,10 +200,23 @@ def detect(
 @click.option("--out", required=True, metavar="X.safetensors", help="Where the weights go.")
 @click.option("--folds", default=5)
 @click.option("--seed", default=0)
-def train_readout(source: str, out: str, folds: int, seed: int, **reading: Any) -> None:
+@options.force_option
+def train_readout(
+    source: str, out: str, folds: int, seed: int, force: bool, **reading: Any
+) -> None:
     """Train a saliency readout on SOURCE, cross-validated over images. Needs the deep extra."""
+    from workbench.cli import inputs, outputs
+
+    read = inputs.of_study(source, reading["stimuli"])
+    target = outputs.check_weights("readout", read, out, force)
     study = options.read_study(source, **reading)
-    maps = wb.train_readout(study, folds=folds, seed=seed, out=out)
+    outputs.protect(inputs.named_by(study), "--out", out)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # Earlier weights stay until the new ones are whole.
+    with tempfile.TemporaryDirectory(".partial", ".", target.parent) as folder:
+        weights = Path(folder, target.name)
+        maps = wb.train_readout(study, folds=folds, seed=seed, out=weights)
+        weights.replace(target)
     bits = wb.score(study, maps, metrics=["log_likelihood"])["log_likelihood"].mean()
     click.echo(f"{float(bits):.3f} bit/fixation on held-out images. Wrote {out}")
 
@@ -188,18 +226,35 @@ def train_readout(source: str, out: str, folds: int, seed: int, **reading: Any) 
 @click.option("--out", required=True, metavar="X.safetensors", help="The weights and checkpoint.")
 @click.option("--setting", **choice("paper", "small"))
 @click.option("--images", metavar="DIR", help="Where the pictures are, if not beside ANNOTATIONS.")
-def train_following(annotations: str, out: str, setting: str, images: str | None) -> None:
+@options.force_option
+def train_following(
+    annotations: str, out: str, setting: str, images: str | None, force: bool
+) -> None:
     """Train a gaze-following model on GazeFollow's ANNOTATIONS, or on "simulated" scenes.
 
     Run it again to resume. Needs the deep extra.
     """
+    from workbench.cli import inputs, outputs
+
+    read = [] if annotations == "simulated" else [inputs.Input(Path(annotations).expanduser())]
+    target = outputs.check_weights("gaze-following model", read, out, force)
     following = wb.following
     samples = (
         following.simulate(3000)
         if annotations == "simulated"
         else following.read_annotations(annotations, images=images)
     )
-    following.train(samples, out, setting=setting)
+    outputs.protect(inputs.named_by(samples), "--out", out)
+    try:
+        following.train(samples, target, setting=setting)
+    except ValueError as error:
+        cannot_resume = str(error).startswith(str(target))
+        if not cannot_resume:
+            raise
+        if not force and target.stat().st_size:
+            raise ValueError(f"{error} With --force, training starts afresh there.") from error
+        target.unlink()
+        following.train(samples, target, setting=setting)
     click.echo(f"Wrote {out}")
 
 

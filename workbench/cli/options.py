@@ -86,9 +86,13 @@ cluster_option = click.option(
     callback=_connect,
     help="A dask.distributed scheduler to run on.",
 )
+force_option = click.option(
+    "--force", is_flag=True, help="Replace a file that is not an earlier result. Never an input."
+)
 output_options = combined(
     click.option("--out", metavar="X.zarr", help="Save the whole result."),
     click.option("--csv", type=click.Path(dir_okay=False), metavar="X.csv", help="Write a table."),
+    force_option,
 )
 
 
@@ -105,25 +109,3 @@ def read_study(source: str, **reading: Any) -> "xr.Dataset":
     if unused := sorted(set(given) - accepted):
         raise ValueError(f"--{unused[0].replace('_', '-')} is for tables, which {source} is not.")
     return wb.load_dataset(source, **given) if source in names else wb.load(path)
-
-
-def check_outputs(source: str, out: str | None, csv: str | None) -> None:
-    """Refuse before the work what would fail, or lose data, after it."""
-    from workbench.io.store import check_replaceable
-
-    if out:
-        check_replaceable(out)
-    if csv and Path(csv).exists() and Path(source).exists() and Path(csv).samefile(source):
-        raise ValueError(f"--csv {csv} would overwrite the input. Choose another name.")
-    if csv and out and Path(csv).resolve().is_relative_to(Path(out).resolve()):
-        raise ValueError("--csv must lie outside the store that --out names.")
-
-
-def write_outputs(result: "xr.Dataset", out: str | None, csv: str | None) -> None:
-    """Write what was asked for."""
-    if out:
-        wb.save(result, out)
-    if csv:
-        wb.write_table(wb.to_table(result), csv)
-    for path in filter(None, (out, csv)):
-        click.echo(f"Wrote {path}")

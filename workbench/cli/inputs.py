@@ -1,0 +1,98 @@
+"""The files that a command reads, so that it writes over none of them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from workbench.io import catalogue, gaze, pysaliency
+from workbench.io.stimuli import PICTURE_SUFFIXES
+from workbench.io.video import FRAME_MARK
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_MAP_SUFFIXES = (*PICTURE_SUFFIXES, ".npy", ".npz", ".mat")
+
+
+class Input(NamedTuple):
+    """A file or a store, or a folder of which the files with these suffixes are read."""
+
+    path: Path
+    suffixes: Sequence[str] = ()
+
+    def files(self) -> Iterator[Path]:
+        """It, and whatever in it is read."""
+        yield self.path
+        if (self.path / "zarr.json").is_file():
+            yield from self.path.rglob("*")
+        elif self.suffixes and self.path.is_dir():
+            for file in self.path.rglob("*"):
+                if self.reads(file.relative_to(self.path)):
+                    yield file
+
+    def reads(self, inside: Path) -> bool:
+        """Whether the reader would take a file at this place in the folder."""
+        is_hidden = any(part.startswith(".") for part in inside.parts)
+        is_events = self.suffixes == gaze.SUFFIXES and "events." in inside.name
+        return inside.suffix.lower() in self.suffixes and not is_hidden and not is_events
+
+
+def of_study(source: str, stimuli: str | None) -> list[Input]:
+    """What a dataset's name, a table or a store stands for."""
+    path = Path(source).expanduser()
+    found = of_pictures(stimuli)
+    if source in catalogue.entries() and not path.is_file():
+        name = catalogue.entries()[source].get("part_of", source)
+        files = [] if name == "demo" else catalogue.checksums(name)
+        return found + [Input(at) for file in files for at in catalogue.local_places(name, file)]
+    if source.lower().endswith(pysaliency.SUFFIXES):
+        found.append(Input(path.with_name("stimuli.hdf5")))
+    return [*found, Input(path), *_sidecars(path)]
+
+
+def of_recordings(source: str, stimuli: str | None) -> list[Input]:
+    """What a recording, or a folder of them, stands for."""
+    recordings = Input(Path(source).expanduser(), gaze.SUFFIXES)
+    sidecars = [sidecar for file in recordings.files() for sidecar in _sidecars(file)]
+    return [recordings, *sidecars, *of_pictures(stimuli)]
+
+
+def of_pictures(folder: str | None) -> list[Input]:
+    """What --stimuli stands for."""
+    return [Input(Path(folder).expanduser(), PICTURE_SUFFIXES)] if folder else []
+
+
+def of_maps(names: Iterable[str]) -> list[Input]:
+    """What saved maps, weights or fits stand for."""
+    return [Input(Path(name).expanduser(), _MAP_SUFFIXES) for name in names]
+
+
+def named_by(data: "xr.Dataset") -> list[Input]:
+    """The pictures and videos that data points to."""
+    locations = set(data["stimulus"].values.ravel()) if "stimulus" in data.variables else set()
+    files = set(locations)
+    for mark in (FRAME_MARK, pysaliency.ARRAY_MARK):
+        files |= {location.rpartition(mark)[0] for location in locations}
+    paths = []
+    for file in filter(None, files):
+        if file.startswith(catalogue.SCHEME):
+            name, _, inside = file.removeprefix(catalogue.SCHEME).partition("/")
+            paths += catalogue.local_places(name, inside)
+        else:
+            paths.append(Path(file))
+    return list(map(Input, paths))
+
+
+def _sidecars(file: Path) -> list[Input]:
+    """The files that are read with a BIDS recording."""
+    if gaze.own_format(file) != "_physio.tsv":
+        return []
+    events = file.name.replace("_physio.", "_physioevents.")
+    names = [
+        events,
+        file.name.split(".")[0] + ".json",
+        events.split(".")[0] + ".json",
+        re.sub(r"(_recording-[^_]+)?_physio\..*", "_events.json", file.name),
+    ]
+    return [Input(file.with_name(name)) for name in names]
