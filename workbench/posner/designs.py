@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from PIL import Image
 
 from workbench import schema
 from workbench.io.export import to_table, write_table
+from workbench.io.filenames import is_clutter, portable_names
 from workbench.io.pixels import stimulus
 from workbench.posner.cells import cell_centres, cell_scores, check_grid
 
@@ -153,7 +153,7 @@ def write_conditions(
     """
     schema.check_choice("program", program, ("psychopy", "opensesame"))
     folder = Path(folder).expanduser()
-    if folder.exists() and any(folder.iterdir()):
+    if folder.exists() and not all(is_clutter(entry.name) for entry in folder.iterdir()):
         raise ValueError(f"{folder} is not empty. Choose a new folder.")
     rows = trial_rows(design)
     sizes = schema.image_sizes(study.sel(image=rows["image"].to_numpy(object)))
@@ -168,7 +168,8 @@ def write_conditions(
     rows[["grid_rows", "grid_columns"]] = design.attrs["grid"]
     if program == "psychopy":
         rows[["soa_in_s", "interval_in_s"]] = rows[["soa", "interval"]] / 1000
-    rows["image_file"] = "images/" + rows["image"].map(lambda label: quote(label, safe="")) + ".png"
+    names = portable_names(rows["image"].unique())
+    rows["image_file"] = "images/" + rows["image"].map(names).str.replace(" ", "%20") + ".png"
     (folder / "images").mkdir(parents=True)
     for label, file in rows[["image", "image_file"]].drop_duplicates().values:
         Image.fromarray(stimulus(study, label).values).save(folder / file, compress_level=1)

@@ -57,7 +57,8 @@ def write_task(design: xr.Dataset, study: xr.Dataset, path: str | PathLike[str])
             f"The task is a web page, so its name must end in .html, not {path.name!r}."
         )
     experiment = json.dumps(_experiment(design, study)).replace("<", "\\u003c")
-    path.write_text(_PAGE.format(script=_SCRIPT.read_text("utf-8"), experiment=experiment), "utf-8")
+    page = _PAGE.format(script=_SCRIPT.read_text("utf-8"), experiment=experiment)
+    write_whole(path.resolve(), page.encode())
 
 
 class _Task(anywidget.AnyWidget):
