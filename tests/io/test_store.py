@@ -106,6 +106,10 @@ def test_a_format_1_store_opens_whole(tmp_path):
         wb.to_table(fit, per="fixation").subject.tolist()
         == np.repeat(["sim01", "sim02", "sim03"], 4).tolist() * 2
     )
+    # Stores hold these, so their definition must never change.
+    assert fit.fixations_checksum.values.tolist() == [3883592318707047, 3312848740767826]
+    with pytest.raises(ValueError, match="fit again"):
+        wb.summarize(fit.assign(x=fit.x / 2))
 
 
 @pytest.mark.parametrize("moment", ["while writing", "between the renames"])

@@ -75,6 +75,7 @@ def load(path: str | PathLike[str]) -> Any:
         manifest, grids = store_format_1.survey(source, mark["variables"])
         stored = _read(source, mark, manifest)
         store_format_1.check_contents(source, stored, grids)
+        stored = store_format_1.with_checksum(stored)
     else:
         store_files.check_sizes(source, mark["files"])
         stored = _read(source, mark, mark["files"])

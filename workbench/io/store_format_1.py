@@ -15,6 +15,7 @@ import xarray as xr
 import zarr
 from zarr.codecs import ZstdCodec
 
+from workbench import schema
 from workbench.io.filenames import is_clutter
 from workbench.io.store_files import HEADER, Manifest, damaged
 
@@ -169,3 +170,16 @@ def _has_value(array: xr.DataArray, chunks: Chunks) -> xr.Variable:
     if array.dtype.kind == "O":
         return array.variable != ""
     return array.variable.notnull() & _has_file(array, chunks)
+
+
+def with_checksum(stored: xr.Dataset) -> xr.Dataset:
+    """Tie a fit to its fixations, as fits now are, unless it was visibly edited before saving."""
+    if "n_fixations" not in stored or not schema.is_fit(stored) or "fixations_checksum" in stored:
+        return stored
+    try:
+        checksums, _ = schema.fixations_checksum(schema.require_fit(stored))
+    except ValueError:  # it opens all the same, and what would use it says what is wrong
+        return stored
+    return stored.assign(
+        fixations_checksum=(stored["n_fixations"].dims, checksums.reshape(stored["image"].shape))
+    )
