@@ -70,7 +70,9 @@ def participant_means(scores: xr.Dataset, values: xr.DataArray) -> xr.DataArray:
     sums = np.bincount(place, own[present], np.prod(shape))
     counts = np.bincount(place, minlength=np.prod(shape))
     means = stats.divide(sums, counts).reshape(shape)
-    return xr.DataArray(means, _level_coords(values), ("participant", *values.dims[1:]))
+    dims = ("participant", *values.dims[1:])
+    coords = {**_level_coords(values), "n_images": (dims, counts.reshape(shape))}
+    return xr.DataArray(means, coords, dims)
 
 
 def _viewer_values(scores: xr.Dataset, values: xr.DataArray) -> xr.Variable:

@@ -89,7 +89,8 @@ def summarize(
     reason = too_few(estimate, unit)
     counts = {}
     if has_viewers(scores):
-        people = _estimate(participant_means(scores, values), within)
+        means = participant_means(scores, values)
+        people = _estimate(means, within, weights=means["n_images"].values)
         estimate = stats.also_varying(estimate, people)
         sampled += " and participants"
         reason = np.where(reason == "", too_few(people, "participant"), reason)
