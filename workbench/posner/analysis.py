@@ -8,10 +8,11 @@ from scipy import stats
 from workbench import schema
 from workbench.io.stimuli import PICTURE_SUFFIXES, match_names
 from workbench.posner.cells import cell_scores
-from workbench.posner.regression import Estimates, Trials, holm, infer, regress
+from workbench.posner.regression import Estimates, Trials, difference, holm, infer, regress, t_test
 
 ALPHA = 0.05
 MAX_SOAS = 20
+_DIMS = ("model", "method", "soa")
 
 
 def _require(trials: object, names: tuple[str, ...]) -> pd.DataFrame:
@@ -43,7 +44,7 @@ def trial_scores(
     scores = cell_scores(maps, trials.attrs.get("grid", (3, 3)))
     image, labels = pd.factorize(rows["image"])
     known = {str(label): label for label in scores["image"].values}
-    names = match_names(list(labels), known, "maps", PICTURE_SUFFIXES).values()
+    names = match_names(list(map(str, labels)), known, "maps", PICTURE_SUFFIXES).values()
     return (
         rows,
         scores.sel(image=[known[n] for n in names]).transpose("image", "cell", "model", "method"),
@@ -71,7 +72,12 @@ def validate(trials: xr.Dataset, maps: xr.DataArray, *, control_cell: bool = Tru
     the ``effect`` (facilitation, inhibition or none); and the paper's ``contrast`` of the most
     against the least salient cells. Over (model, method): the ``reversal`` of the slope from the
     shortest to the longest SOA. Over model: the ``variance_explained`` (the mean over methods), its
-    ``rank``, and ``tied_with_best`` where the data cannot tell the two apart.
+    ``rank``, and ``tied_with_best`` where the data cannot tell the two apart (``p_against_best``).
+
+    The coordinate ``interval`` and the attribute ``sampled`` say what the tests generalise over.
+    Where the data cannot support a slope's test, its interval and p-value are NaN and the
+    coordinate ``reason`` says why. ``contrast_reason``, ``reversal_reason`` and ``ranking_reason``
+    do so for the other tests.
 
     Notes
     -----
@@ -91,58 +97,97 @@ def validate(trials: xr.Dataset, maps: xr.DataArray, *, control_cell: bool = Tru
         soa,
         cell * control_cell,
     )
-    models, methods = shape = scores.shape[2:]
+    shape = scores.shape[2:]
     z = scores.values
     low, high = np.quantile(z, [1 / 3, 2 / 3], axis=1, keepdims=True)
     extremes = 0.5 * (z > high) - 0.5 * (z < low)
 
-    slopes, explained = regress(coded, z[image, cell].reshape(len(rows), -1))
-    contrasts, _ = regress(coded, extremes[image, cell].reshape(len(rows), -1))
-    reversals = Estimates(*(part[..., -1] - part[..., 0] for part in slopes))
-    variables = {}
-    for name, estimates in (("slope", slopes), ("contrast", contrasts), ("reversal", reversals)):
-        found = infer(coded, estimates)
-        found |= {"p_uncorrected": found["p_value"], "p_value": holm(found["p_value"])}
-        prefix, dims = (
-            f"{name}_" * (name != "slope"),
-            ("model", "method", "soa")[: estimates.value.ndim + 1],
-        )
-        wanted = found if name == "slope" else ("low", "high", "p_value")
-        for key, values in (
-            {name: estimates.value} | {prefix + key: found[key] for key in wanted}
-        ).items():
-            variables[key] = dims, values.reshape(*shape, *values.shape[1:])
-    direction = np.where(variables["slope"][1] < 0, "facilitation", "inhibition")
-    variables["effect"] = (
-        variables["slope"][0],
-        np.where(variables["p_value"][1] < ALPHA, direction, "none").astype(object),
+    # Both kinds of predictor go through one regression, to take the intercepts out only once.
+    predictors = np.stack([z, extremes], axis=2)[image, cell]
+    both, explained = regress(coded, predictors.reshape(len(rows), -1))
+    slopes, contrasts = (_pick(both, kind, shape) for kind in range(2))
+    reversals = difference(slopes, -1, 0)
+    if len(soas) == 1:
+        reversals = reversals._replace(reason=np.full(shape, "only one SOA"))
+
+    found = infer(slopes)
+    p_value = holm(found.p_value)
+    direction = np.where(slopes.value < 0, "facilitation", "inhibition")
+    values = {
+        "slope": slopes.value,
+        "standard_error": found.standard_error,
+        "low": found.low,
+        "high": found.high,
+        "p_value": p_value,
+        "p_uncorrected": found.p_value,
+    }
+    reasons = {"reason": found.reason}
+    for name, estimates in (("contrast", contrasts), ("reversal", reversals)):
+        found = infer(estimates)
+        values |= {
+            name: estimates.value,
+            f"{name}_low": found.low,
+            f"{name}_high": found.high,
+            f"{name}_p_value": holm(found.p_value),
+        }
+        reasons[f"{name}_reason"] = found.reason
+    values["effect"] = np.where(p_value < ALPHA, direction, "none").astype(object)
+    ranking, reasons["ranking_reason"] = _rank(explained, shape)
+
+    def labelled(arrays: dict[str, np.ndarray]) -> dict[str, tuple]:
+        return {name: (_DIMS[: array.ndim], array) for name, array in arrays.items()}
+
+    subjects = rows["subject"].nunique()
+    sampled = "participants and images" if subjects > 1 else "images"
+    coords = {
+        "model": scores["model"].values,
+        "method": scores["method"].values,
+        "soa": np.asarray(soas),
+        "interval": f"95% of the slope, over {sampled}",
+    } | labelled({name: reason.astype(object) for name, reason in reasons.items()})
+    counts = {"n_trials": len(rows), "n_subjects": subjects, "n_images": len(z)}
+    return schema.finish(
+        xr.Dataset(labelled(values | ranking), coords),
+        **schema.provenance(trials) | counts,
+        control_cell=int(control_cell),
+        sampled=sampled,
     )
 
-    share, influence = (
-        part.reshape(*part.shape[:-1], models, methods).mean(axis=-1) for part in explained
-    )
+
+def _pick(both: Estimates, kind: int, shape: tuple[int, ...]) -> Estimates:
+    """The slopes of one kind of predictor, over (model, method, soa)."""
+
+    def pick(values: np.ndarray) -> np.ndarray:
+        *clusters, _, soas = values.shape
+        return values.reshape(*clusters, 2, *shape, soas)[..., kind, :, :, :]
+
+    errors = [pick(part) for part in both.errors]
+    return Estimates(pick(both.value), errors, both.seen, pick(both.freedom), pick(both.reason))
+
+
+def _rank(explained: Estimates, shape: tuple[int, ...]) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Each model's standing, and why it was not tested against the best (or "")."""
+
+    def by_model(values: np.ndarray) -> np.ndarray:
+        return values.reshape(*values.shape[:-1], 2, *shape)[..., 0, :, :].mean(axis=-1)
+
+    share = by_model(explained.value)
+    models = explained._replace(value=share, errors=[by_model(part) for part in explained.errors])
+    # The data chose the best, so any pair could have been the one tested.
+    first, second = np.triu_indices(len(share), 1)
+    pairs = infer(difference(models, first, second))
     best = share.argmax()
-    p_against_best = holm(
-        infer(coded, Estimates(share - share[best], influence - influence[:, [best]]))["p_value"]
-    )
+    with_best = (first == best) | (second == best)
+    p_against_best = np.insert(holm(pairs.p_value)[with_best], best, np.nan)
+    own_reason = explained.reason.item() or "this model is the best"
+    reason = np.insert(pairs.reason[with_best].astype(object), best, own_reason)
     ranking = {
         "variance_explained": share,
         "rank": stats.rankdata(-share, "min"),
         "p_against_best": p_against_best,
         "tied_with_best": ~(p_against_best < ALPHA),
     }
-    variables |= {name: (("model",), values) for name, values in ranking.items()}
-    coords = {
-        "model": scores["model"].values,
-        "method": scores["method"].values,
-        "soa": np.asarray(soas),
-    }
-    counts = {"n_trials": len(rows), "n_subjects": rows["subject"].nunique(), "n_images": len(z)}
-    return schema.finish(
-        xr.Dataset(variables, coords),
-        **schema.provenance(trials) | counts,
-        control_cell=int(control_cell),
-    )
+    return ranking, reason
 
 
 def cueing(trials: xr.Dataset) -> xr.Dataset:
@@ -150,24 +195,65 @@ def cueing(trials: xr.Dataset) -> xr.Dataset:
 
     Returns ``median_rt`` of all trials over (soa, validity), and over soa the ``cueing_effect``
     (the mean of the subjects' differences of medians) with its 95% t interval and Holm-corrected
-    ``p_value``. A negative effect is inhibition of return.
+    ``p_value``. A negative effect is inhibition of return. Where there is no test, the interval and
+    p-value are NaN and the coordinate ``reason`` says why.
+
+    Notes
+    -----
+    The median of a few skewed times is too high on average, and invalid trials are usually the
+    fewer. So a subject's two medians are taken at the same number of trials: that of the commoner
+    kind is the mean median of all its subsets of that size.
     """
     rows = _require(trials, ("rt", "subject", "validity"))
     rows = rows.assign(soa=rows.get("soa", 0.0))[rows["validity"] != "other"]
-    if not {"valid", "invalid"} <= set(rows["validity"]):
+    if not {"valid", "invalid"} <= set(rows["validity"].unique()):
         raise ValueError("The cueing effect needs both valid and invalid trials.")
-    medians = rows.groupby(["soa", "subject", "validity"])["rt"].median().unstack()
-    effects = (medians["invalid"] - medians["valid"]).groupby("soa").agg(["mean", "sem", "count"])
-    mean, error, freedom = effects["mean"], effects["sem"], effects["count"] - 1
-    reach, p_value = stats.t.ppf(0.975, freedom) * error, 2 * stats.t.sf(abs(mean / error), freedom)
-    table = pd.DataFrame(
-        {
-            "cueing_effect": mean,
-            "low": mean - reach,
-            "high": mean + reach,
-            "p_value": holm(p_value),
-            "n_subjects": effects["count"],
-        }
+    soa, soas = pd.factorize(rows["soa"], sort=True)
+    differences = _median_differences(rows, soa)
+    count = np.isfinite(differences).sum(axis=1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.nansum(differences, axis=1) / count
+        variance = np.nansum((differences - mean[:, None]) ** 2, axis=1) / (count - 1)
+        error = np.sqrt(variance / count)
+    reason = np.where(count < 2, "fewer than 2 participants have valid and invalid trials", "")
+    found = t_test(mean, error, count - 1, reason)
+    pooled = rows.groupby(["soa", "validity"])["rt"].median().unstack()
+    variables = {
+        "cueing_effect": ("soa", mean),
+        "low": ("soa", found.low),
+        "high": ("soa", found.high),
+        "p_value": ("soa", holm(found.p_value)),
+        "n_subjects": ("soa", count),
+        "median_rt": (("soa", "validity"), pooled.to_numpy()),
+    }
+    coords = {
+        "soa": np.asarray(soas),
+        "validity": pooled.columns.to_numpy(object),
+        "interval": "95% of the paired difference, over participants",
+        "reason": ("soa", found.reason.astype(object)),
+    }
+    return schema.finish(
+        xr.Dataset(variables, coords), **schema.provenance(trials), sampled="participants"
     )
-    pooled = rows.groupby(["soa", "validity"])["rt"].median().to_xarray()
-    return schema.finish(table.to_xarray().assign(median_rt=pooled), **schema.provenance(trials))
+
+
+def _median_differences(rows: pd.DataFrame, soa: np.ndarray) -> np.ndarray:
+    """Invalid less valid over (soa, subject), at equal numbers of trials; NaN without both."""
+    subject, subjects = pd.factorize(rows["subject"])
+    kind = pd.Index(["valid", "invalid"]).get_indexer(rows["validity"])
+    cued = kind >= 0
+    shape = (soa.max() + 1, len(subjects), 2)
+    group = np.ravel_multi_index((soa[cued], subject[cued], kind[cued]), shape)
+    rt = rows["rt"].to_numpy(float)[cued]
+    order = np.lexsort((rt, group))
+    group, rt = group[order], rt[order]
+    counts = np.bincount(group, minlength=np.prod(shape))
+    fewer = counts.reshape(shape).min(axis=-1)
+
+    # Each time's chance of being the lower, or the upper, middle one of a subset of that size.
+    size = np.maximum(fewer, 1).ravel()[group // 2]
+    faster = np.arange(len(group)) - np.searchsorted(group, group)
+    below = np.array([(size - 1) // 2, size // 2])
+    chance = stats.betabinom.pmf(faster - below, counts[group] - size, below + 1, size - below)
+    medians = np.bincount(group, chance.mean(axis=0) * rt, len(counts)).reshape(shape)
+    return np.where(fewer > 0, medians[..., 1] - medians[..., 0], np.nan)

@@ -110,7 +110,7 @@ def power(
         np.hypot(*(cell_centres(grid) - 0.5).T) + np.arange(np.prod(grid)) * 1e-9
     )
 
-    def standard_error(size: tuple[int, int]) -> float:
+    def error_and_freedom(size: tuple[int, int]) -> np.ndarray:
         estimates = []
         with parallel.progress() as report:
             for done in range(20):
@@ -125,12 +125,12 @@ def power(
                     trials, np.asarray(soas)[soa], scores[image, cell], trials.rt, grid, random
                 )
                 slopes, _ = regress(trials._replace(rt=rt), scores[image, cell, None])
-                estimates.append(infer(trials, slopes)["standard_error"])
-        return float(np.mean(estimates))
+                estimates.append([infer(slopes).standard_error.mean(), slopes.freedom.mean()])
+        return np.mean(estimates, axis=0)
 
     sizes = {f"{n} subjects, {m} images": (n, m) for n, m in product(subjects, images)}
-    error = np.reshape(parallel.in_steps(standard_error, sizes), (len(subjects), len(images)))
-    freedom = np.minimum.outer(subjects, images) - 1
+    found = np.transpose(parallel.in_steps(error_and_freedom, sizes))
+    error, freedom = found.reshape(2, len(subjects), len(images))
     chance = stats.nct.sf(
         stats.t.isf(0.025 / tests, freedom), freedom, np.abs(effects)[:, None, None] / error
     )
