@@ -1,8 +1,12 @@
 import warnings
+from itertools import combinations
 
+import holoviews as hv
 import numpy as np
+import pandas as pd
 import pytest
 import xarray as xr
+from scipy import stats
 
 import workbench as wb
 from tests.posner.material import cell_scores, mixed_model
@@ -106,3 +110,172 @@ def test_power_matches_full_simulations():
     ]
     found = np.mean([result.p_uncorrected[0, 0] < 0.05 / 3 for result in results])
     assert posner.power([6], [20], [150], tests=3).power.item() == pytest.approx(found, abs=0.13)
+
+
+def crossed_trials(scores, subjects, slopes=0, noise=1, seed=0):
+    """Every subject sees every cell of every image at one SOA. `slopes` is over (subject, image)."""
+    z = scores.values[0, 0]
+    subject, image, cell = np.indices((subjects, *z.shape)).reshape(3, -1)
+    slope = np.broadcast_to(slopes, (subjects, len(z)))[subject, image]
+    rt = 400 + slope * z[image, cell] + np.random.default_rng(seed).normal(0, noise, len(cell))
+    columns = {"subject": subject, "image": scores.image.values[image], "cell": cell}
+    return posner.read_trials(pd.DataFrame(columns | {"soa": 200, "rt": rt}))
+
+
+def test_slopes_that_vary_by_subject_alone_get_students_interval():
+    scores = cell_scores(40, models=1)
+    slopes = np.array([-9.0, -3, -6, 1, -12])
+    result = posner.validate(crossed_trials(scores, 5, slopes[:, None], noise=0), scores)
+    own = result.isel(model=0, method=0, soa=0)
+    expected = stats.ttest_1samp(slopes, 0)
+    np.testing.assert_allclose([own.low, own.high], expected.confidence_interval(), atol=0.1)
+    assert own.p_uncorrected == pytest.approx(expected.pvalue, rel=0.05)
+
+
+def test_power_with_few_subjects_is_close_to_a_t_tests():
+    scores = cell_scores(30, models=1)[:, :1]
+    z = (scores - scores.mean("image")).values.ravel()
+    ours, theirs = [], []
+    for seed in range(60):
+        trials = crossed_trials(scores, 3, slopes=10, noise=50, seed=seed)
+        ours.append(posner.validate(trials, scores).p_value.item())
+        theirs.append(stats.ttest_1samp(trials.rt.values.reshape(3, -1) @ z, 0).pvalue)
+    assert 0.4 < np.mean(np.less(theirs, 0.05)) < np.mean(np.less(ours, 0.05)) + 0.08
+
+
+@pytest.mark.parametrize(("images", "subjects"), [(10, 10), (15, 6)])
+def test_few_trials_for_each_intercept_give_no_false_slopes(images, subjects):
+    scores = cell_scores(images)
+    design = design_for(scores, subjects)
+    p_values = np.array(
+        [
+            posner.validate(posner.simulate(design, scores[0], NULL, seed=n), scores).p_uncorrected
+            for n in range(15)
+        ]
+    )
+    assert np.isfinite(p_values).all()
+    assert np.mean(p_values < 0.05) < 0.07
+
+
+def test_the_variance_of_five_images_own_slopes_is_not_underestimated():
+    # The squared error is quadratic in the images' slopes, so one image at a time gives its mean.
+    true, estimated = 0, 0
+    for seed in range(6):
+        scores = cell_scores(5, models=1, seed=seed)
+        for slopes in 20 * np.eye(5):
+            result = posner.validate(crossed_trials(scores, 10, slopes, noise=0), scores)
+            true += result.slope.values[0, 0, 0] ** 2
+            estimated += result.standard_error.values[0, 0, 0] ** 2
+    assert 0.9 < estimated / true < 1.25
+
+
+def test_subjects_with_few_trials_add_few_degrees_of_freedom():
+    scores = cell_scores(60, models=1)
+    trials = crossed_trials(scores, 12)
+    keep = trials.subject.isin(["0", "1"]) | (trials.trial % 97 == 0)
+    own = posner.validate(trials.isel(trial=keep), scores).isel(model=0, method=0, soa=0)
+    assert (own.high - own.slope) / own.standard_error > stats.t.ppf(0.975, 2)
+
+
+def test_the_test_against_the_best_is_corrected_for_every_pair_of_models():
+    scores = cell_scores(60, models=6)
+    scores[2:] = scores[1].values + 0.01 * scores[2:].values
+    trials = crossed_trials(scores, 10, slopes=-20, noise=30)
+    alone = posner.validate(trials, scores[:2]).p_against_best.values[1]
+    among_six = posner.validate(trials, scores).p_against_best.values[1]
+    # Holm multiplies by at most 15 for all pairs, and by at most 5 for the pairs with the best.
+    assert 8 < among_six / alone < 16
+
+
+@pytest.mark.parametrize(
+    ("images", "subjects", "repeats", "reason"),
+    [
+        (1, 1, 30, "fewer than 3 images"),
+        (2, 30, 14, "fewer than 3 images"),
+        (5, 5, 1, "too few trials for the subjects' and cells' intercepts"),
+        (5, 5, 6, ""),
+    ],
+)
+def test_a_result_says_why_it_has_no_test(images, subjects, repeats, reason):
+    scores = cell_scores(images, models=2)
+    trials = posner.simulate(design_for(scores, subjects, repeats=repeats), scores[0])
+    result = posner.validate(trials, scores)
+    assert set(wb.to_table(result).reason) == {reason}
+    for prefix in ("", "contrast_", "reversal_"):
+        for name in ("low", "high", "p_value"):
+            assert (result[prefix + name].isnull() == (result[prefix + "reason"] != "")).all()
+    assert (result.p_against_best.isnull() == (result.ranking_reason != "")).all()
+    assert reason[:14] in wb.plots.slopes(result).opts.get("plot").kwargs["title"]
+
+
+def test_a_single_soa_and_a_constant_model_have_their_reasons():
+    scores = cell_scores(10, models=2)
+    scores[1] = scores[1, :, :1].values
+    result = posner.validate(crossed_trials(scores, 5), scores)
+    assert (result.reason[0] == "").all()
+    assert result.reason[1].str.startswith("saliency does not vary").all()
+    assert (result.reversal_reason == "only one SOA").all()
+
+
+@pytest.mark.parametrize(("subjects", "sampled"), [(1, "images"), (4, "participants and images")])
+def test_a_result_and_its_chart_say_what_was_sampled(subjects, sampled, tmp_path):
+    scores = cell_scores(10, models=2)
+    wb.save(posner.validate(crossed_trials(scores, subjects), scores), tmp_path / "result.zarr")
+    result = wb.load(tmp_path / "result.zarr")
+    assert result.attrs["sampled"] == sampled
+    assert set(wb.to_table(result).interval) == {f"95% of the slope, over {sampled}"}
+    assert wb.plots.slopes(result).opts.get("plot").kwargs["title"].endswith(f"over {sampled}")
+
+
+def test_the_bars_of_reaction_times_are_over_participants():
+    scores = cell_scores(20, models=1)
+    trials = crossed_trials(scores, 2, np.array([[10], [-10]]), noise=0)
+    chart = wb.plots.reaction_times(trials, scores, "m0")
+    assert chart.opts.get("plot").kwargs["title"].endswith("SE over participants")
+    # The standard error of two values is half their distance, however many trials each has.
+    bars = chart.traverse(specs=[hv.Segments])[0].dframe()
+    saliency = scores.values[0, 0] - scores.values[0, 0].mean(axis=0)
+    top_fifth = scores.values[0, 0].ravel()[np.argsort(saliency.ravel())[-36:]]
+    assert (bars.y1 - bars.y0).iloc[-1] / 2 == pytest.approx(10 * top_fifth.mean(), rel=0.02)
+
+
+def cued_trials(valid, invalid):
+    """Trials from each subject's valid and invalid times."""
+    rows = [
+        {"subject": subject, "validity": kind, "rt": rt}
+        for kind, subjects in (("valid", valid), ("invalid", invalid))
+        for subject, times in enumerate(subjects)
+        for rt in times
+    ]
+    return posner.read_trials(pd.DataFrame(rows), rt_range=None)
+
+
+@pytest.mark.parametrize(("valid", "invalid"), [(6, 6), (9, 4), (3, 8), (5, 1)])
+def test_cueing_is_a_t_test_of_medians_of_equally_many_trials(valid, invalid):
+    random = np.random.default_rng(0)
+    times = [300 + random.exponential(80, (5, count)) for count in (valid, invalid)]
+    size = min(valid, invalid)
+    medians = [[np.median(list(combinations(own, size)), 1).mean() for own in t] for t in times]
+    expected = stats.ttest_rel(medians[1], medians[0])
+    result = posner.cueing(cued_trials(*times)).squeeze("soa")
+    np.testing.assert_allclose([result.low, result.high], expected.confidence_interval())
+    assert result.p_value == pytest.approx(expected.pvalue)
+    assert result.attrs["sampled"] == "participants"
+    assert result.interval == "95% of the paired difference, over participants"
+    assert result.reason == ""
+
+
+def test_rare_invalid_trials_and_skewed_times_make_no_cueing_effect():
+    times = 300 + np.random.default_rng(0).exponential(100, (1000, 25))
+    result = posner.cueing(cued_trials(times[:, 5:], times[:, :5]))
+    assert result.low < 0 < result.high
+
+
+def test_cueing_says_why_it_has_no_test():
+    alone = posner.cueing(cued_trials([[300, 320], [310]], [[350, 370]]))
+    assert alone.cueing_effect == 50
+    assert alone.p_value.isnull()
+    assert alone.reason.item().startswith("fewer than 2 participants")
+    alike = posner.cueing(cued_trials([[300], [310]], [[350], [360]]))
+    assert alike.p_value.isnull()
+    assert alike.reason.item().startswith("nothing varies")

@@ -22,6 +22,14 @@ def posner(study: xr.Dataset, trials: xr.Dataset, maps: xr.DataArray) -> Dashboa
     )
 
 
+def _standing(model: pd.Series) -> str:
+    if model["rank"] == 1:
+        return "best"
+    if pd.isna(model["p_against_best"]):
+        return "not tested"
+    return "tied" if model["tied_with_best"] else "worse"
+
+
 class PosnerDashboard(Dashboard):
     """The analysis, redone whenever the exclusions change."""
 
@@ -71,21 +79,25 @@ class PosnerDashboard(Dashboard):
         self._kept = wb.posner.keep_range(self._trials, self.range.value)
         self.result = wb.posner.validate(self._kept, self._scores)
         table = (
-            self.result[["rank", "variance_explained", "tied_with_best"]]
+            self.result[["rank", "variance_explained", "p_against_best", "tied_with_best"]]
             .to_dataframe()
             .sort_values("rank")
         )
         rows = [
-            (name, f"{share:.2%}", "best" if rank == 1 else "tied" if tied else "worse")
-            for name, (rank, share, tied) in table.iterrows()
+            (name, f"{model['variance_explained']:.2%}", _standing(model))
+            for name, model in table.iterrows()
         ]
         self.ranking.value = html_table(["Model", "RT variance", "Verdict"], rows)
         excluded = ", ".join(
             f"{n} {why.replace('_', ' ')}" for why, n in self._kept.attrs["excluded"].items()
         )
+        reasons = self.result["reason"].values
+        tests = f"Tests are over {self.result.attrs['sampled']}"
+        if (reasons != "").all():
+            tests = f"No test: {reasons.flat[0]}"
         self.say(
             theme.titled(self._kept, f"{self._kept.sizes['trial']:,} trials")
-            + f". Left out: {excluded or 'none'}."
+            + f". Left out: {excluded or 'none'}. {tests}."
         )
         self._draw()
 

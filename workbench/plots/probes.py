@@ -1,6 +1,7 @@
 """Figures of the Posner task."""
 
 from itertools import cycle
+from textwrap import wrap
 
 import holoviews as hv
 import numpy as np
@@ -15,6 +16,8 @@ from workbench.plots.pictures import over_stimulus
 from workbench.plots.theme import GREY, PALETTE, dots, framed, lines, styled, titled
 from workbench.posner.analysis import trial_scores
 from workbench.posner.cells import cell_centres
+
+_TITLE_COLUMNS = 34
 
 
 def cells(
@@ -55,7 +58,11 @@ def reaction_times(
     *,
     size: tuple[int, int] = (360, 260),
 ) -> hv.Overlay:
-    """Reaction time against cell saliency in fifths, by SOA, with subject and cell taken out."""
+    """Reaction time against cell saliency in fifths, by SOA, with subject and cell taken out.
+
+    The points are means of the participants' means, and the bars their standard errors. With one
+    participant, both are over images.
+    """
     rows, scores, image = trial_scores(trials, maps)
     rows["saliency"] = scores.sel({"model": model, "method": method}).values[
         image, rows["cell"].astype(int)
@@ -65,7 +72,10 @@ def reaction_times(
             "mean"
         )
     rows["fifth"] = np.ceil(rows.groupby("soa")["saliency"].rank(pct=True) * 5)
-    table = rows.groupby(["soa", "fifth"]).agg(
+    several = rows["subject"].nunique() > 1
+    unit, sampled = ("subject", "participants") if several else ("image", "images")
+    means = rows.groupby(["soa", "fifth", unit])[["saliency", "rt"]].mean()
+    table = means.groupby(["soa", "fifth"]).agg(
         saliency=("saliency", "mean"), rt=("rt", "mean"), error=("rt", "sem")
     )
     table = table.assign(low=table["rt"] - table["error"], high=table["rt"] + table["error"])
@@ -79,10 +89,10 @@ def reaction_times(
         ]
     return framed(
         drawn,
-        titled(trials, "Reaction time by SOA, ± SE"),
+        titled(trials, "Reaction time by SOA") + f"\n± SE over {sampled}",
         size,
         xlim=limits(table["saliency"]),
-        ylim=limits(table[["low", "high"]]),
+        ylim=limits(table[["rt", "low", "high"]]),
         xlabel="saliency for that cell (SD)",
         ylabel="change (ms)",
         legend="right",
@@ -102,10 +112,14 @@ def slopes(
     table = table.assign(
         row=table["model"], series=table["soa"].map("{:g} ms".format), mean=table["slope"]
     )
+    held = "95% intervals"
+    if "sampled" in result.attrs:  # a stored result may lack it
+        tested = (table["reason"] == "").any()
+        held = f"95% over {result.attrs['sampled']}" if tested else f"No test: {table['reason'][0]}"
     return forest(
         table,
         "slope (ms per SD); below 0 is faster",
-        titled(result, "Slopes, 95% intervals"),
+        "\n".join([titled(result, "Slopes"), *wrap(held, _TITLE_COLUMNS)]),
         reference=0,
         size=size,
     )
