@@ -223,7 +223,7 @@ def test_a_result_and_its_chart_say_what_was_sampled(subjects, sampled, tmp_path
     wb.save(posner.validate(crossed_trials(scores, subjects), scores), tmp_path / "result.zarr")
     result = wb.load(tmp_path / "result.zarr")
     assert result.attrs["sampled"] == sampled
-    assert set(wb.to_table(result).interval) == {f"95% of the slope, over {sampled}"}
+    assert set(wb.to_table(result).interval) == {f"95% interval of the slope, over {sampled}"}
     assert wb.plots.slopes(result).opts.get("plot").kwargs["title"].endswith(f"over {sampled}")
 
 
@@ -261,7 +261,7 @@ def test_cueing_is_a_t_test_of_medians_of_equally_many_trials(valid, invalid):
     np.testing.assert_allclose([result.low, result.high], expected.confidence_interval())
     assert result.p_value == pytest.approx(expected.pvalue)
     assert result.attrs["sampled"] == "participants"
-    assert result.interval == "95% of the paired difference, over participants"
+    assert result.interval == "95% interval of the paired difference, over participants"
     assert result.reason == ""
 
 

@@ -121,7 +121,8 @@ def test_charts_name_their_intervals(study):
         "paired difference, over images": wb.compare(scores, "baseline"),
     }
     for words, result in results.items():
-        assert words in wb.plots.intervals(result).opts.get(backend="bokeh").kwargs["title"]
+        title = wb.plots.intervals(result).opts.get(backend="bokeh").kwargs["title"]
+        assert words in title.replace("\n", " ")
 
 
 def test_random_splits_of_osies_observers_differ_by_chance_alone(osie_fit):

@@ -1,5 +1,6 @@
 """Scores as charts."""
 
+import textwrap
 from itertools import cycle
 from typing import Any
 
@@ -88,7 +89,7 @@ def forest(
 def with_interval(result: xr.Dataset, title: str) -> str:
     """A title that goes on to say which intervals the figure holds."""
     kinds = pd.unique(result["interval"].values.ravel()) if "interval" in result.coords else []
-    return "\n".join([title, *kinds])
+    return "\n".join([title, *(textwrap.fill(kind, 38) for kind in kinds)])
 
 
 def intervals(

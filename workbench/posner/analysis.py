@@ -143,7 +143,7 @@ def validate(trials: xr.Dataset, maps: xr.DataArray, *, control_cell: bool = Tru
         "model": scores["model"].values,
         "method": scores["method"].values,
         "soa": np.asarray(soas),
-        "interval": f"95% of the slope, over {sampled}",
+        "interval": f"95% interval of the slope, over {sampled}",
     } | labelled({name: reason.astype(object) for name, reason in reasons.items()})
     counts = {"n_trials": len(rows), "n_subjects": subjects, "n_images": len(z)}
     return schema.finish(
@@ -229,7 +229,7 @@ def cueing(trials: xr.Dataset) -> xr.Dataset:
     coords = {
         "soa": np.asarray(soas),
         "validity": pooled.columns.to_numpy(object),
-        "interval": "95% of the paired difference, over participants",
+        "interval": "95% interval of the paired difference, over participants",
         "reason": ("soa", found.reason.astype(object)),
     }
     return schema.finish(
