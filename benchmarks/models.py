@@ -11,7 +11,7 @@ import xarray as xr
 import workbench as wb
 from benchmarks.report import duration, publish, seconds
 from workbench.saliency import readout
-from workbench.saliency.prediction import CLASSIC
+from workbench.saliency.predict import CLASSIC
 
 
 def score_rows(scores):

@@ -11,8 +11,9 @@ from scipy.optimize import minimize
 
 import workbench as wb
 from benchmarks.report import publish, race, seconds
-from workbench import simd
-from workbench.density import kernels, mixture
+from workbench.density.compiled import kernels, mixture
+from workbench.runtime import lanes as simd
+from workbench.runtime.compiling import compiled
 
 SIMPLE = {
     "kernel": "fixed",
@@ -52,7 +53,7 @@ def their_held_out_auc(stimuli, fixations):
         )
 
 
-@simd.compiled
+@compiled
 def exponentials(values, count):
     lanes = simd.splat(0)
     for i in range(0, count, simd.LANES):
@@ -60,7 +61,7 @@ def exponentials(values, count):
     return simd.total(lanes)
 
 
-@simd.compiled
+@compiled
 def evaluations(sample, model, theta):
     return sum([mixture.log_likelihood(sample, model, theta)[0] for _ in range(1000)])
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 import workbench as wb
 from benchmarks.report import duration, once, publish, seconds
-from workbench.density import binning
+from workbench.density.compiled import binning
 
 
 def osie(times=1, extra=()):

@@ -8,7 +8,7 @@ from scipy.special import gammaln
 from sklearn.decomposition import FastICA
 
 import workbench as wb
-from workbench.resources import bundled
+from workbench.runtime.files import bundled
 from workbench.saliency import sun
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import workbench as wb
 from tests import browser
-from workbench import extras
+from workbench.runtime import extras
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import nbclient
 import nbformat
 import pytest
 
-from workbench.resources import bundled
+from workbench.runtime.files import bundled
 
 NOTEBOOKS = sorted(bundled("notebooks").glob("*.ipynb"))
 

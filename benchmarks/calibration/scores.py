@@ -10,7 +10,7 @@ from scipy import stats
 
 import workbench as wb
 from benchmarks.calibration import CELLS, IMAGE_CELLS, covered, rejected
-from workbench.scoring import windows
+from workbench.consistency import observer_curve as windows
 from workbench.scoring.participants import viewer_coords
 
 BATCH = 250  # runs that share one call, along a dimension of their own

@@ -6,7 +6,7 @@ import workbench as wb
 from tests.events import lund
 from workbench.cli import main
 from workbench.events import detectors
-from workbench.events.detection import in_fixation, kappa
+from workbench.events.detect_fixations import in_fixation, kappa
 
 METHODS = ["adaptive", "ivt", "idt", "window"]
 

@@ -5,8 +5,9 @@ import pytest
 from scipy.io import savemat
 
 import workbench as wb
-from workbench import following, parallel
+from workbench import following
 from workbench.io.pixels import read_picture
+from workbench.runtime import progress
 
 
 def test_fields_are_powers_of_the_cosine():
@@ -75,7 +76,7 @@ def test_training_resumes_where_it_stopped(deep, tmp_path):
         if stage.startswith("Epoch 4"):
             raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt), parallel.progress(interrupt):
+    with pytest.raises(KeyboardInterrupt), progress.reporting(interrupt):
         following.train(samples, tmp_path / "a.safetensors", **options)
     assert "only 3 epochs" in following.load_model(tmp_path / "a.safetensors").trained_on
     resumed, whole = (

@@ -68,7 +68,7 @@ def fit(
 ) -> None:
     """Fit fixation densities to SOURCE: a dataset's name, a table of fixations, or a store."""
     from workbench.cli import inputs, outputs
-    from workbench.scoring.summary import describe
+    from workbench.scoring.headline import describe
 
     read = inputs.of_study(source, reading["stimuli"])
     if model and _is_saved(model):

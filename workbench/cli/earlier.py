@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from workbench import schema
-from workbench.io.store_files import MARK, read_attributes
+from workbench.io.store.manifest import MARK, read_attributes
 
 _METRICS = {"auc", "sauc", "nss", "cc", "sim", "kl", "log_likelihood", "information_gain"}
 _IN_BITS = {str(name) for name, (_, units) in schema.MEANINGS.items() if units == schema.BITS}

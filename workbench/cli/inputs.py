@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from workbench.io import catalogue, gaze, pysaliency
+from workbench.io import read_gaze
+from workbench.io.datasets import catalogue, pysaliency
 from workbench.io.stimuli import PICTURE_SUFFIXES
 from workbench.io.video import FRAME_MARK
 
@@ -34,7 +35,7 @@ class Input(NamedTuple):
     def reads(self, inside: Path) -> bool:
         """Whether the reader would take a file at this place in the folder."""
         is_hidden = any(part.startswith(".") for part in inside.parts)
-        is_events = self.suffixes == gaze.SUFFIXES and "events." in inside.name
+        is_events = self.suffixes == read_gaze.SUFFIXES and "events." in inside.name
         return inside.suffix.lower() in self.suffixes and not is_hidden and not is_events
 
 
@@ -53,7 +54,7 @@ def of_study(source: str, stimuli: str | None) -> list[Input]:
 
 def of_recordings(source: str, stimuli: str | None) -> list[Input]:
     """What a recording, or a folder of them, stands for."""
-    recordings = Input(Path(source).expanduser(), gaze.SUFFIXES)
+    recordings = Input(Path(source).expanduser(), read_gaze.SUFFIXES)
     sidecars = [sidecar for file in recordings.files() for sidecar in _sidecars(file)]
     return [recordings, *sidecars, *of_pictures(stimuli)]
 
@@ -86,7 +87,7 @@ def named_by(data: "xr.Dataset") -> list[Input]:
 
 def _sidecars(file: Path) -> list[Input]:
     """The files that are read with a BIDS recording."""
-    if gaze.own_format(file) != "_physio.tsv":
+    if read_gaze.own_format(file) != "_physio.tsv":
         return []
     events = file.name.replace("_physio.", "_physioevents.")
     names = [

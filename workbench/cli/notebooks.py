@@ -9,7 +9,8 @@ from pathlib import Path
 import click
 
 from workbench.cli.options import combined
-from workbench.resources import bundled, scratch_folder
+from workbench.runtime.cache import scratch_folder
+from workbench.runtime.files import bundled
 
 _server_options = combined(
     click.option(

@@ -10,8 +10,8 @@ import click
 import workbench as wb
 from workbench.cli import earlier, inputs
 from workbench.cli.inputs import Input
-from workbench.io.store import check_replaceable, check_writable
-from workbench.io.store_files import read_mark
+from workbench.io.store.manifest import read_mark
+from workbench.io.store.save_and_load import check_replaceable, check_writable
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -1,5 +1,23 @@
 """Interactive views for notebooks and Voila. They wire widgets to the public functions."""
 
-import lazy_loader
+from workbench.dashboards.detection import detection
+from workbench.dashboards.following import following
+from workbench.dashboards.gallery import gallery
+from workbench.dashboards.ioc import ioc
+from workbench.dashboards.loso import loso
+from workbench.dashboards.models import models
+from workbench.dashboards.posner import posner
+from workbench.dashboards.semantic import semantic
+from workbench.dashboards.video import video
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "detection",
+    "following",
+    "gallery",
+    "ioc",
+    "loso",
+    "models",
+    "posner",
+    "semantic",
+    "video",
+]

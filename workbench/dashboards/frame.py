@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 import ipywidgets as widgets
 import pandas as pd
 
-from workbench import parallel
 from workbench.dashboards.canvas import Canvas
 from workbench.io.export import write_table
 from workbench.plots import theme
+from workbench.runtime import progress
 
 Result = TypeVar("Result")
 
@@ -125,7 +125,7 @@ class Dashboard(widgets.VBox):
 
         def run() -> None:
             try:
-                with parallel.progress(report):
+                with progress.reporting(report):
                     result = work()
                 self.say("")
                 self.guard(lambda: done(result))()

@@ -10,7 +10,7 @@ import xarray as xr
 import workbench as wb
 from workbench import schema
 from workbench.dashboards.frame import CONTROL, Dashboard, collect_warnings, row
-from workbench.io.catalogue import fixation_datasets
+from workbench.io.datasets.catalogue import fixation_datasets
 from workbench.io.study import dropped_summary
 
 _GIVEN, _FILE = "the notebook's study", "a file of mine…"

@@ -8,7 +8,7 @@ import xarray as xr
 from cachetools import LRUCache
 from dask.base import tokenize
 
-from workbench.density.fitting import fit
+from workbench.density.fit import fit
 
 _BYTES = 500e6
 _fits: LRUCache = LRUCache(

@@ -15,9 +15,10 @@ import pandas as pd
 import xarray as xr
 from scipy.optimize import isotonic_regression
 
-from workbench import parallel, schema
+from workbench import schema
 from workbench.density.center_bias import center_bias_grids
 from workbench.density.folds import Fixations, by_image
+from workbench.runtime import chunks
 
 COARSE = 160
 FOLDS = 10
@@ -103,7 +104,7 @@ def calibrated(
     images = zip(coarse, grids, by_image(fixations, len(coarse)), strict=True)
     tallies = [partial(_tally, values, grid, relative[own]) for values, grid, own in images]
     parts = list(
-        map(np.stack, zip(*parallel.measure_maps(tallies, stage="Calibrating"), strict=True))
+        map(np.stack, zip(*chunks.measure_maps(tallies, stage="Calibrating"), strict=True))
     )
     fold = pd.factorize(schema.clusters(study), sort=True)[0] % FOLDS
     fits = {number: _calibrate(*(part[fold != number] for part in parts)) for number in set(fold)}
@@ -121,14 +122,14 @@ def _density(coarse: np.ndarray, grid: np.ndarray, calibration: Calibration) -> 
 def calibrated_stack(study: xr.Dataset, fixations: Fixations, maps: da.Array) -> da.Array:
     """Lazy full-size densities from a stack of plain maps, which is read once, now."""
     sizes = schema.image_sizes(study)
-    coarse = parallel.measure_maps(
+    coarse = chunks.measure_maps(
         [partial(_shrink, size) for size in sizes], maps, stage="Reading maps"
     )
     painters = [
         partial(_paint, *image)
         for image in zip(calibrated(study, fixations, coarse), sizes, strict=True)
     ]
-    return parallel.lazy_maps(painters, schema.map_shape(study))
+    return chunks.lazy_maps(painters, schema.map_shape(study))
 
 
 def _shrink(size: np.ndarray, values: np.ndarray) -> np.ndarray:

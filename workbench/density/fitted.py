@@ -7,12 +7,14 @@ import dask.array as da
 import numpy as np
 import xarray as xr
 
-from workbench import fingerprints, parallel, schema
+from workbench import schema
 from workbench.density import folds
 from workbench.density.center_bias import given_grids
-from workbench.density.mixture import COMPONENTS
-from workbench.density.raster import Density, Guide, paint
+from workbench.density.compiled.mixture import COMPONENTS
+from workbench.density.compiled.raster import Density, Guide, paint
 from workbench.density.tilt import lift, tilt_rows
+from workbench.runtime import scheduling
+from workbench.schema import fingerprints
 
 
 class FittedImage(NamedTuple):
@@ -129,7 +131,7 @@ def read_parameters(fit: xr.Dataset, fixations: folds.Fixations) -> Parameters:
         raise ValueError("The fit was filtered by fold or component. Use it whole, or fit again.")
 
     lazy = {name: fit.variables[name].data for name in (*wanted, "tilt") if name in fit}
-    (values,) = dask.compute(lazy, optimize_graph=False, **parallel.local())
+    (values,) = dask.compute(lazy, optimize_graph=False, **scheduling.local())
     bandwidth, pilot, some_weights = (
         np.concatenate([values[f"fold_{name}"], values[name][:, None]], axis=1) for name in names
     )

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from dask.base import tokenize
 
-from workbench import parallel, resources
+from workbench.runtime import files, scheduling
+from workbench.runtime.cache import cache_folder, read_cached, write_cached
 
 LONG_JOB = 3e8  # pairs of points; about ten seconds' work on two cores
 
@@ -22,28 +23,28 @@ def checkpoints(pairs: float, *job: Any) -> Iterator[Path | None]:
     if pairs < LONG_JOB:
         yield None
         return
-    folder = resources.cache_folder() / "unfinished" / tokenize(resources.__version__, *job)
+    folder = cache_folder() / "unfinished" / tokenize(files.__version__, *job)
     yield folder
     shutil.rmtree(folder, ignore_errors=True)
 
 
 def run_all(calls: Sequence[partial], stage: str, folder: Path | None) -> list[Any]:
-    """As `parallel.run_all`, for calls that return arrays, skipping those that an earlier run finished."""
+    """As `scheduling.run_all`, for calls that return arrays, skipping those that an earlier run finished."""
     if folder is None:
-        return parallel.run_all(calls, stage)
+        return scheduling.run_all(calls, stage)
     # The folder stands for the job's points, so a call is known by its place and further arguments.
     paths = [
         folder / f"{tokenize(n, len(calls), call.args[0], call.args[2:])}.npz"
         for n, call in enumerate(calls)
     ]
-    results = [resources.read_cached(path, _parse) for path in paths]
+    results = [read_cached(path, _parse) for path in paths]
     waiting = [n for n, result in enumerate(results) if result is None]
 
     def keep(number: int, arrays: Sequence[np.ndarray]) -> None:
         np.savez(file := io.BytesIO(), *arrays)
-        resources.write_cached(paths[waiting[number]], file.getvalue())
+        write_cached(paths[waiting[number]], file.getvalue())
 
-    fresh = parallel.run_all([calls[n] for n in waiting], stage, keep)
+    fresh = scheduling.run_all([calls[n] for n in waiting], stage, keep)
     for n, result in zip(waiting, fresh, strict=True):
         results[n] = result
     return results

@@ -6,18 +6,19 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 
-from workbench.density import binning, folds, pooling, resume
-from workbench.density.batch import Batch, fit_images, score_images
+from workbench.density import folds, priors, resume
+from workbench.density.compiled import binning
+from workbench.density.compiled.batch import Batch, fit_images, score_images
+from workbench.density.compiled.kernels import MODEL
+from workbench.density.compiled.mixture import BANDWIDTH, PARAMETERS, Mixture
 from workbench.density.folds import Fixations
-from workbench.density.kernels import MODEL
-from workbench.density.mixture import BANDWIDTH, PARAMETERS, Mixture
 from workbench.density.model import model_rows
 
 _PRIORS = {
-    "hierarchical": pooling.hierarchical_prior,
-    "per_image": pooling.flat_prior,
-    "global": pooling.global_prior,
-    "per_clip": pooling.vague_prior,
+    "hierarchical": priors.hierarchical_prior,
+    "per_image": priors.flat_prior,
+    "global": priors.global_prior,
+    "per_clip": priors.vague_prior,
 }
 
 
@@ -89,16 +90,16 @@ def _solve_batch(
     )
     coarse, _ = binning.binned(batch, search_cells)
     job = batch, mixture, bounds, parameters, validation
-    with resume.checkpoints(pooling.pairs(coarse).sum(), *job) as folder:
-        problem = pooling.make_problem(coarse, mixture, bounds, folder)
+    with resume.checkpoints(priors.pairs(coarse).sum(), *job) as folder:
+        problem = priors.make_problem(coarse, mixture, bounds, folder)
         prior = _PRIORS["per_image" if (lower == upper).all() else parameters](problem)
         nested = validation == "nested" and bool((prior.lower < prior.upper).any())
-        thetas, fold_thetas = pooling.run(problem, fit_images, "Fitting images", prior, nested)
+        thetas, fold_thetas = priors.run(problem, fit_images, "Fitting images", prior, nested)
 
         fine, went = binning.binned(batch, binning.SCORE_CELL * np.exp(thetas[:, BANDWIDTH]))
-        problem = problem if fine is coarse else pooling.make_problem(fine, mixture, bounds, folder)
+        problem = problem if fine is coarse else priors.make_problem(fine, mixture, bounds, folder)
         by_chunk = np.split(
             fold_thetas, [batch.image_starts[run.start] for run, _ in problem.chunks[1:]]
         )
-        log_pilots, scores = pooling.run(problem, score_images, "Scoring", thetas, by_chunk)
+        log_pilots, scores = priors.run(problem, score_images, "Scoring", thetas, by_chunk)
     return thetas, log_pilots, fold_thetas, scores[went]

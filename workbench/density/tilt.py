@@ -7,7 +7,7 @@ at a few widths per fixation, and the kernels interpolate it by a polynomial in 
 import cv2
 import numpy as np
 
-from workbench.density.kernels import TILT_TERMS, TILT_WIDTHS
+from workbench.density.compiled.kernels import TILT_TERMS, TILT_WIDTHS
 
 EXPONENTS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _NODES = np.polynomial.chebyshev.chebpts1(TILT_TERMS)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench.simd import compiled
+from workbench.runtime.compiling import compiled
 
 MAX_GAP = 75.0  # ms of lost or missing samples that a fixation may span
 _BLOCK = 8000.0  # ms over which the noise is taken to be steady

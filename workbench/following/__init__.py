@@ -1,5 +1,21 @@
 """Gaze following: where is the person in the picture looking? Positions are in the unit square."""
 
-import lazy_loader
+from workbench.following.annotations import heads, read_annotations, simulate
+from workbench.following.evaluation import baseline, error_curve, score
+from workbench.following.fields import direction_fields
+from workbench.following.prediction import GazeLLE, load_model, predict, to_maps, train
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "GazeLLE",
+    "baseline",
+    "direction_fields",
+    "error_curve",
+    "heads",
+    "load_model",
+    "predict",
+    "read_annotations",
+    "score",
+    "simulate",
+    "to_maps",
+    "train",
+]

@@ -12,8 +12,8 @@ import xarray as xr
 from scipy.io import loadmat
 
 from workbench import schema
-from workbench.io import tables
 from workbench.io.pixels import select_image
+from workbench.io.tables import loading
 from workbench.simulation import heads as drawn
 
 
@@ -71,14 +71,14 @@ def read_annotations(
             names = [str(np.ravel(cell)[0]) for cell in content["path"].ravel()]
             eyes, gazes = np.vstack(content["eyes"].ravel()), list(content["gaze"].ravel())
         elif suffix == ".json":
-            content = tables.read_json(path, "utf-8-sig")
+            content = loading.read_json(path, "utf-8-sig")
             names, boxes = content["path"], np.array(content["boxes"], float)
             eyes, gazes = (
                 (boxes[:, :2] + boxes[:, 2:] / 2) / size,
                 list(np.array(content["points"], float)[:, None] / size),
             )
         else:
-            text = tables.read_text(path, "utf-8-sig")
+            text = loading.read_text(path, "utf-8-sig")
             separator = max(",;\t", key=text.count)
             lines = [row for row in csv.reader(text.splitlines(), delimiter=separator) if any(row)]
             rows = pd.DataFrame(

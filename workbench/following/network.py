@@ -15,11 +15,11 @@ from torch import nn
 from torch.nn import functional
 from transformers import ResNetConfig, ResNetModel
 
-from workbench import parallel
-from workbench.extras import device
 from workbench.following.fields import cell_centres, fields
 from workbench.io.pixels import read_picture
-from workbench.resources import write_whole
+from workbench.runtime import progress
+from workbench.runtime.extras import device
+from workbench.runtime.files import write_whole
 
 HEAD_REACH = 0.15
 
@@ -185,7 +185,7 @@ def train(
         )
         batches = np.array_split(random.permutation(len(eyes)), -(-len(eyes) // setting.batch))
         for step, chosen in enumerate(batches):
-            parallel.report(
+            progress.report(
                 f"Epoch {epoch + 1} of {len(stages)}", (epoch + step / len(batches)) / len(stages)
             )
             image, head, eye = inputs(setting, locations[chosen].tolist(), eyes[chosen])

@@ -11,13 +11,13 @@ import cv2
 import numpy as np
 import xarray as xr
 
-from workbench import extras, parallel, schema
+from workbench import schema
 from workbench.following.annotations import require_samples
 from workbench.following.evaluation import peaks
 from workbench.following.fields import GAMMAS
-from workbench.io.maps import maps_from
 from workbench.io.pixels import read_picture
-from workbench.resources import bundled
+from workbench.runtime import extras, progress
+from workbench.runtime.files import bundled
 from workbench.simulation.scenes import SCHEME
 
 _NETWORK = "workbench.following.network"
@@ -131,7 +131,7 @@ def train(
         "simulated": bool(samples.attrs.get("simulated")),
     }
     about["data"] = hashlib.sha256(eyes.tobytes() + gazes.tobytes()).hexdigest()
-    with parallel.progress(), extras.deep("torch").random.fork_rng():
+    with progress.reporting(), extras.deep("torch").random.fork_rng():
         network.train(samples["stimulus"].values, eyes, gazes, Path(out), about)
     return Model(Path(out))
 
@@ -152,7 +152,7 @@ def predict(samples: xr.Dataset, model: Any, *, allow_toy: bool = False) -> xr.D
     batches = {f"Sample {n + 1}": slice(n, n + _BATCH) for n in range(0, len(eyes), _BATCH)}
     heatmaps, directions = map(
         np.concatenate,
-        zip(*parallel.in_steps(lambda own: model(places[own], eyes[own]), batches), strict=True),
+        zip(*progress.in_steps(lambda own: model(places[own], eyes[own]), batches), strict=True),
     )
     variables = {
         "heatmap": (("sample", "row", "column"), heatmaps),
@@ -183,6 +183,6 @@ def to_maps(study: xr.Dataset, predicted: xr.Dataset) -> xr.DataArray:
         for label, size in zip(study.indexes["image"], schema.image_sizes(study), strict=True)
     ]
     name = "gaze following" + " (toy)" * predicted.attrs["toy"]
-    return maps_from(study, makers, "map", name).assign_attrs(
+    return schema.maps_from(study, makers, "map", name).assign_attrs(
         trained_on=predicted.attrs["trained_on"]
     )

@@ -9,8 +9,8 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io.tables import FORMULA_START
-from workbench.resources import write_whole
+from workbench.io.tables.loading import FORMULA_START
+from workbench.runtime.files import write_whole
 
 MAX_ROWS = 50_000_000
 _FIT_DETAILS = ("fixation", "fold", "bias_y", "bias_x", "row", "column")

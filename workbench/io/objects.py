@@ -13,8 +13,8 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io import catalogue
-from workbench.io.maps import fit_to_image, read_mask
+from workbench.io.datasets import catalogue
+from workbench.io.masks import read_mask
 
 OBJECT_DIMS = ("image", "object")
 
@@ -42,7 +42,7 @@ def as_objects(
 def _stack(masks: Mapping[str, Callable], label: str, size: np.ndarray, shape: tuple) -> np.ndarray:
     stack = np.zeros(shape, bool)
     for layer, read in zip(stack, masks.values(), strict=False):
-        layer[: size[1], : size[0]] = fit_to_image(read(), label, size, "map") > 0.5
+        layer[: size[1], : size[0]] = schema.fit_to_image(read(), label, size, "map") > 0.5
     return stack
 
 

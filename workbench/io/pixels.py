@@ -7,8 +7,8 @@ import xarray as xr
 from PIL import Image
 
 from workbench import schema
-from workbench.io import catalogue
-from workbench.io.pysaliency import ARRAY_MARK, read_array
+from workbench.io.datasets import catalogue
+from workbench.io.datasets.pysaliency import ARRAY_MARK, read_array
 from workbench.io.stimuli import read_rgb
 from workbench.io.video import FRAME_MARK, read_frame
 from workbench.simulation import heads, scenes

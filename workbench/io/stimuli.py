@@ -13,7 +13,7 @@ import xarray as xr
 from PIL import ExifTags, Image, ImageOps
 
 from workbench import schema
-from workbench.io.study import describe_images, natural_order
+from workbench.io.study import describe_images
 
 PICTURE_SUFFIXES = (
     ".jpg",
@@ -57,7 +57,7 @@ def list_files(folder: str | PathLike[str], suffixes: Sequence[str]) -> dict[str
     visible = [name for name in names if "/." not in f"/{name}"]
     if not visible:
         raise ValueError(f"The folder {folder} holds no {', '.join(suffixes)} files.")
-    return {name: root / name for name in natural_order(visible)}
+    return {name: root / name for name in schema.natural_order(visible)}
 
 
 def match_files(

@@ -1,8 +1,6 @@
 """Make a study from a clean table. Every reader ends here, so one set of rules drops fixations."""
 
-import re
 import warnings
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,14 +18,11 @@ DROP_REASONS = {
 FORCED_START_DEGREES = 2.0
 
 
-def natural_order(labels: Iterable[str]) -> list[str]:
-    """Sort labels as people do: "2.jpg" before "10.jpg"."""
-    return sorted(labels, key=lambda s: (re.sub(r"\d+", lambda m: m[0].zfill(20), s), s))
-
-
 def _ranks(labels: pd.Series) -> np.ndarray:
     codes, distinct = pd.factorize(labels)
-    return pd.Index(natural_order(map(str, distinct))).get_indexer(distinct.astype(str))[codes]
+    return pd.Index(schema.natural_order(map(str, distinct))).get_indexer(distinct.astype(str))[
+        codes
+    ]
 
 
 def check_pair(name: str, value: object) -> np.ndarray:

@@ -22,7 +22,7 @@ from workbench.plots.theme import (
     styled,
     titled,
 )
-from workbench.scoring.summary import summarize
+from workbench.scoring.summarize import summarize
 
 _NAMES = {
     "loss": "loss",

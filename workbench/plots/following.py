@@ -14,7 +14,7 @@ from workbench.following.annotations import require_samples
 from workbench.following.evaluation import error_curve
 from workbench.io.pixels import read_picture
 from workbench.plots import layers
-from workbench.plots.pictures import over_stimulus
+from workbench.plots.densities import over_stimulus
 from workbench.plots.theme import (
     INK,
     ORANGE,

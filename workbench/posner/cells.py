@@ -6,9 +6,8 @@ import dask.array as da
 import numpy as np
 import xarray as xr
 
-from workbench import parallel, schema
-from workbench.density.model import normalise
-from workbench.io.maps import by_model, kind_of, without_padding
+from workbench import schema
+from workbench.runtime import chunks
 
 METHODS = ("mean", "max", "top_decile", "probe")
 MAX_CELLS = 1024
@@ -43,7 +42,7 @@ def cell_scores(maps: xr.DataArray, grid: tuple[int, int] = (3, 3)) -> xr.DataAr
         if tuple(maps.attrs.get("grid", grid)) != grid:
             raise ValueError(f"These scores are for the grid {maps.attrs['grid']}, not {grid}.")
         return maps
-    models = {name: schema.over_images(one) for name, one in by_model(maps).items()}
+    models = {name: schema.over_images(one) for name, one in schema.by_model(maps).items()}
     first = next(iter(models.values()))
     if set(first.dims) != set(schema.MAP_DIMS) or "image" not in first.indexes:
         raise ValueError(f"maps must be over labelled (image, y, x), not {first.dims}.")
@@ -51,9 +50,9 @@ def cell_scores(maps: xr.DataArray, grid: tuple[int, int] = (3, 3)) -> xr.DataAr
         da.asarray(one.sel(image=first["image"]).transpose(*schema.MAP_DIMS).data)
         for one in models.values()
     ]
-    measure = partial(_score_image, grid, list(map(kind_of, models.values())))
+    measure = partial(_score_image, grid, list(map(schema.kind_of, models.values())))
     raw = np.stack(
-        parallel.measure_maps([measure] * len(first["image"]), *stacks, stage="Scoring cells"),
+        chunks.measure_maps([measure] * len(first["image"]), *stacks, stage="Scoring cells"),
         axis=2,
     )
     deviation = raw.std(axis=-1, keepdims=True)
@@ -73,10 +72,14 @@ def cell_scores(maps: xr.DataArray, grid: tuple[int, int] = (3, 3)) -> xr.DataAr
 def _score_image(grid: tuple[int, int], kinds: list[str], *maps: np.ndarray) -> np.ndarray:
     scores = []
     for kind, padded in zip(kinds, maps, strict=True):
-        values = without_padding(padded).astype(np.float32)
+        values = schema.without_padding(padded).astype(np.float32)
         if (np.array(values.shape) < grid).any() or np.isnan(values).any():
             raise ValueError(f"A map of shape {values.shape} has NaN, or is smaller than the grid.")
-        values = normalise(values, kind, values) if kind == "log_density" else values - values.min()
+        values = (
+            schema.normalise(values, kind, values)
+            if kind == "log_density"
+            else values - values.min()
+        )
         starts = [
             np.ceil(np.arange(n) * side / n - 0.5).astype(int)
             for n, side in zip(grid, values.shape, strict=True)

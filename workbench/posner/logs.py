@@ -12,9 +12,15 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io import tables
-from workbench.io.columns import FIXATION_SPELLINGS, candidates, match_columns, roles_first, unit_of
 from workbench.io.stimuli import list_files
+from workbench.io.tables import loading
+from workbench.io.tables.columns import (
+    FIXATION_SPELLINGS,
+    candidates,
+    match_columns,
+    roles_first,
+    unit_of,
+)
 from workbench.posner.cells import check_grid
 
 RT_RANGE = (100, 1000)
@@ -109,7 +115,7 @@ def read_trials(
     kept = {
         name: rows[name].to_numpy()
         if rows[name].dtype.kind in "fiub"
-        else tables.as_labels(rows[name])
+        else loading.as_labels(rows[name])
         for name in rows
     }
     trials = xr.Dataset(
@@ -139,7 +145,7 @@ def _read_one(
     source: Any, given: dict[str, str], decimal: str | None, encoding: str
 ) -> pd.DataFrame:
     if isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".json":
-        content = tables.read_json(Path(source).expanduser(), encoding)
+        content = loading.read_json(Path(source).expanduser(), encoding)
         records = content.get("trials") if isinstance(content, dict) else content
         if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
             raise ValueError("This is not a list of trials, as jsPsych saves them.")
@@ -147,10 +153,10 @@ def _read_one(
             lambda v: json.dumps(v) if isinstance(v, list | dict) else v
         )
     else:
-        table = tables.load(
+        table = loading.load(
             source, lambda header: (len(candidates(header, _SPELLINGS, given)), False), encoding
         )
-    table = tables.without_blank_rows(table)
+    table = loading.without_blank_rows(table)
     if isinstance(source, pd.DataFrame):  # a file's index holds its row numbers, for messages
         table = table.reset_index(drop=True)
     roles = match_columns(table.columns, _SPELLINGS, given, ["rt"])
@@ -160,10 +166,10 @@ def _read_one(
             rows["rt"].astype(object).replace(r"^\[([^,\]]*).*\]$", r"\1", regex=True)
         )  # PsychoPy's list of keys
     numbers = [role for role in ("rt", "soa", "cell") if role in rows]
-    decimal = decimal or tables.find_decimal_mark([rows[role] for role in numbers])
+    decimal = decimal or loading.find_decimal_mark([rows[role] for role in numbers])
     for role in numbers:
         values = rows[role] = pd.Series(
-            tables.as_numbers(rows[role].rename(roles[role]), decimal), rows.index
+            loading.as_numbers(rows[role].rename(roles[role]), decimal), rows.index
         )
         unit, typical = unit_of(roles[role]), values[values > 0].median()
         if role != "cell" and (unit.startswith("s") or (not unit and typical < 10)):
@@ -171,14 +177,16 @@ def _read_one(
     # Columns of unknown meaning are kept, under names that cannot clash with ours.
     for name in table.columns.difference(list(roles.values()), sort=False):
         new = {"trial": "trial_number"}.get(name, f"{name}_column" if name in _SPELLINGS else name)
-        rows = rows.assign(**{new: tables.as_numbers_or_labels(table[name], decimal)})
-    subjects = pd.Series(tables.as_labels(rows["subject"]) if "subject" in rows else "", rows.index)
+        rows = rows.assign(**{new: loading.as_numbers_or_labels(table[name], decimal)})
+    subjects = pd.Series(
+        loading.as_labels(rows["subject"]) if "subject" in rows else "", rows.index
+    )
     named = subjects[subjects != ""].unique()
     rows["subject"] = subjects.replace(
         "", named[0] if len(named) == 1 else "" if len(named) else _stem(source)
     )
     if "image" in rows:
-        rows["image"] = tables.as_labels(rows["image"])
+        rows["image"] = loading.as_labels(rows["image"])
     return rows.assign(_reason=_reasons(rows)).drop(
         columns=["correct", "practice", "catch"], errors="ignore"
     )
@@ -190,7 +198,7 @@ def _reasons(rows: pd.DataFrame) -> np.ndarray:
     def says(names: str, words: tuple[str, ...]) -> pd.Series:
         columns = [name for name in rows if re.fullmatch(names, name, re.I)]
         return pd.DataFrame(
-            {name: tables.as_flags(rows[name]).isin(words) for name in columns}, rows.index
+            {name: loading.as_flags(rows[name]).isin(words) for name in columns}, rows.index
         ).any(axis=1)
 
     described = rows.filter(["soa", "cell", "validity", "image", "subject"])
@@ -214,14 +222,14 @@ def _reasons(rows: pd.DataFrame) -> np.ndarray:
 
 
 def _validity(column: pd.Series, meanings: Mapping[Any, str] | None) -> pd.Series:
-    labels = tables.as_flags(column)
+    labels = loading.as_flags(column)
     if meanings is not None:
         for meaning in meanings.values():
             schema.check_choice("A value of validity", meaning, _VALIDITIES)
         return labels.map(
             dict(
                 zip(
-                    tables.as_flags(pd.Series(list(meanings), dtype=object)),
+                    loading.as_flags(pd.Series(list(meanings), dtype=object)),
                     meanings.values(),
                     strict=True,
                 )

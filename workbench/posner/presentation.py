@@ -16,7 +16,7 @@ from PIL import Image
 
 from workbench.io.pixels import stimulus
 from workbench.posner.designs import trial_rows
-from workbench.resources import write_whole
+from workbench.runtime.files import write_whole
 
 _SCRIPT = Path(__file__).with_name("task.js")
 _LONGEST_SIDE = 1024

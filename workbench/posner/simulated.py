@@ -8,12 +8,13 @@ import pandas as pd
 import xarray as xr
 from scipy import stats
 
-from workbench import parallel, schema
+from workbench import schema
 from workbench.io.export import to_table
 from workbench.posner.cells import cell_centres, cell_scores, check_grid
 from workbench.posner.designs import SOAS, rotate
 from workbench.posner.logs import RT_RANGE, read_trials
 from workbench.posner.regression import Trials, infer, regress
+from workbench.runtime import progress
 
 # In ms: plausible for simple detection, and not estimated from any one experiment.
 TYPICAL, NOISE, TAIL = 290, 28, 50
@@ -112,7 +113,7 @@ def power(
 
     def error_and_freedom(size: tuple[int, int]) -> np.ndarray:
         estimates = []
-        with parallel.progress() as report:
+        with progress.reporting() as report:
             for done in range(20):
                 report("Simulating", done / 20)
                 scores = stats.zscore(central + random.normal(size=(size[1], len(central))), axis=1)
@@ -129,7 +130,7 @@ def power(
         return np.mean(estimates, axis=0)
 
     sizes = {f"{n} subjects, {m} images": (n, m) for n, m in product(subjects, images)}
-    found = np.transpose(parallel.in_steps(error_and_freedom, sizes))
+    found = np.transpose(progress.in_steps(error_and_freedom, sizes))
     error, freedom = found.reshape(2, len(subjects), len(images))
     chance = stats.nct.sf(
         stats.t.isf(0.025 / tests, freedom), freedom, np.abs(effects)[:, None, None] / error

@@ -6,7 +6,8 @@ from importlib.util import find_spec
 import cv2
 import numpy as np
 
-from workbench import extras, schema
+from workbench import schema
+from workbench.runtime import extras
 
 _IIE_PX_PER_DEGREE = 35
 

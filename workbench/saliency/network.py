@@ -14,7 +14,7 @@ from torch import nn
 from torch.nn import functional
 from transformers import AutoModel
 
-from workbench.extras import device
+from workbench.runtime.extras import device
 
 BACKBONE = "facebook/dinov2-small"
 LAYERS = (3, 6, 9, 12)

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from workbench import extras, parallel, schema
+from workbench import schema
 from workbench.density import folds as fixation_folds
-from workbench.io.maps import maps_from
 from workbench.io.pixels import read_pixels
-from workbench.resources import bundled
+from workbench.runtime import extras, progress
+from workbench.runtime.files import bundled
 
 EPOCHS = 10
 _SAME_PICTURE = 32  # of a fingerprint's 256 bits may differ
@@ -98,7 +98,7 @@ def train_readout(
         )
     if out is not None and (Path(out).exists() or not Path(out).resolve().parent.is_dir()):
         raise ValueError(f"{out} exists already, or its folder does not. Choose another name.")
-    with parallel.progress():
+    with progress.reporting():
         tokens, prints = extract_features(study)
         fold = _assign_folds(study, prints, folds, seed)
         maps, networks = train_on_features(study, tokens, fold, epochs, seed)
@@ -114,7 +114,7 @@ def extract_features(study: xr.Dataset) -> tuple[list[np.ndarray], np.ndarray]:
     """Each image's tokens (3 MB, so mapped from a temporary file), and its fingerprint."""
     network = extras.deep("workbench.saliency.network")
     shapes, prints, sizes = [], [], schema.image_sizes(study)
-    with tempfile.TemporaryFile() as file, parallel.progress() as report:
+    with tempfile.TemporaryFile() as file, progress.reporting() as report:
         for n, location in enumerate(study["stimulus"].values):
             report("Extracting features", n / len(sizes))
             image = read_pixels(location, *sizes[n])
@@ -156,13 +156,13 @@ def train_on_features(
     def train(number: int) -> Any:
         if not (used := [n for n in targets if fold[n] != number]):
             raise ValueError("A fold has no fixations to train on. Add images with fixations.")
-        with parallel.progress() as report:
+        with progress.reporting() as report:
             examples = [tokens[n] for n in used], [targets[n] for n in used]
             return network.train(*examples, epochs, seed + number, partial(report, "Training"))
 
-    networks = parallel.in_steps(train, {f"Fold {n + 1}": n for n in range(fold.max() + 1)})
+    networks = progress.in_steps(train, {f"Fold {n + 1}": n for n in range(fold.max() + 1)})
     makers = [
         partial(_full_size, network.log_density([networks[number]], own), size)
         for own, number, size in zip(tokens, fold, sizes, strict=True)
     ]
-    return maps_from(study, makers, "log_density", "readout"), networks
+    return schema.maps_from(study, makers, "log_density", "readout"), networks

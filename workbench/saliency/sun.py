@@ -9,7 +9,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from workbench.resources import bundled
+from workbench.runtime.files import bundled
 from workbench.saliency.classic import shrink
 
 PATCH = 11

@@ -1,12 +1,14 @@
 """The MIT/Tuebingen benchmark's map metrics, for one image. Knows no xarray."""
 
+import math
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from workbench.density.model import normalise
-from workbench.density.raster import multiply_out
-from workbench.scoring.held_out import mean_and_deviation
-from workbench.simd import LANES, padded, reordered
+from workbench import schema
+from workbench.density.compiled.raster import multiply_out
+from workbench.runtime.compiling import reordered
+from workbench.runtime.lanes import LANES, padded
 
 _EPS = np.float32(2.2204e-16)
 
@@ -64,10 +66,22 @@ def _centred_product(values: np.ndarray, mean: float, others: np.ndarray) -> flo
 
 def sim_and_kl(values: np.ndarray, empirical: np.ndarray) -> tuple[float, float]:
     """The histogram intersection with the empirical map, and the divergence from it in nats."""
-    work = normalise(values, "map", np.empty_like(values), floor=0)
+    work = schema.normalise(values, "map", np.empty_like(values), floor=0)
     sim = np.minimum(work, empirical).sum()
     work += _EPS
     np.divide(empirical, work, out=work)
     work += _EPS
     np.log(work, out=work)
     return float(sim), _centred_product(work.ravel(), 0.0, empirical.ravel())
+
+
+@reordered
+def mean_and_deviation(values: np.ndarray) -> tuple[float, float]:
+    """The mean and population SD. Measured from the first value, so a constant has an SD of 0."""
+    origin, first, second = float(values[0]), 0.0, 0.0
+    for k in range(len(values)):
+        offset = np.float64(values[k]) - origin
+        first += offset
+        second += offset * offset
+    mean = first / len(values)
+    return origin + mean, math.sqrt(max(second / len(values) - mean * mean, 0.0))

@@ -1,5 +1,36 @@
 """Semantic saliency: how much removing an object changes what a scene is about (AUTO-SUM)."""
 
-import lazy_loader
+from workbench.semantic.endpoint import Endpoint
+from workbench.semantic.evaluation import agreement, compare, fixation_time, from_maps, mask_area
+from workbench.semantic.local import Describer, Embedder, Inpainter, Segmenter
+from workbench.semantic.pipeline import (
+    describe,
+    find_objects,
+    rate,
+    read_masks,
+    remove_objects,
+    saliency,
+    to_maps,
+)
+from workbench.semantic.simulated import simulate
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "Describer",
+    "Embedder",
+    "Endpoint",
+    "Inpainter",
+    "Segmenter",
+    "agreement",
+    "compare",
+    "describe",
+    "find_objects",
+    "fixation_time",
+    "from_maps",
+    "mask_area",
+    "rate",
+    "read_masks",
+    "remove_objects",
+    "saliency",
+    "simulate",
+    "to_maps",
+]

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from workbench import parallel, schema, stats
-from workbench.io import tables
+from workbench import schema, stats
+from workbench.experiments.areas_of_interest import areas_of_interest
 from workbench.io.export import to_table
-from workbench.io.maps import align_maps
 from workbench.io.objects import OBJECT_DIMS
-from workbench.scoring.areas import areas_of_interest
-from workbench.scoring.summary import too_few
+from workbench.io.tables import loading
+from workbench.runtime import chunks, progress
+from workbench.scoring.summarize import too_few
 from workbench.semantic.pipeline import own_masks, require_objects
 
 METRICS = ("top_object_accuracy", "kendall_tau")
@@ -35,11 +35,11 @@ def _table(source: Any) -> pd.DataFrame:
             ]
             rows = rows.join(pd.DataFrame(people, rows.index))
         return rows
-    rows = tables.named_columns(source, ("image", "object", "importance"), ["person"])
-    numbers = tables.as_numbers(
-        rows["importance"], tables.find_decimal_mark([rows["importance"]], tracker=True)
+    rows = loading.named_columns(source, ("image", "object", "importance"), ["person"])
+    numbers = loading.as_numbers(
+        rows["importance"], loading.find_decimal_mark([rows["importance"]], tracker=True)
     )
-    rows = rows.drop(columns="importance").apply(tables.as_labels).assign(importance=numbers)
+    rows = rows.drop(columns="importance").apply(loading.as_labels).assign(importance=numbers)
     unnamed = (rows[["image", "object"]] == "").any(axis=1)
     if rows["importance"][unnamed].notna().any():
         raise ValueError("An importance has no image or no object beside it. Fill them in.")
@@ -253,7 +253,7 @@ def mask_area(objects: xr.Dataset) -> xr.Dataset:
     """The objects, with their share of the image as importance. It is the baseline to beat."""
     objects = require_objects(objects, "mask")
     measures = [partial(np.count_nonzero, axis=(1, 2))] * objects.sizes["image"]
-    pixels = parallel.measure_maps(
+    pixels = chunks.measure_maps(
         measures, objects["mask"].chunk(image=1).data, stage="Measuring masks"
     )
     return _with_importance(
@@ -266,8 +266,8 @@ def from_maps(objects: xr.Dataset, maps: xr.DataArray, statistic: str = "max") -
     schema.check_choice("statistic", statistic, ("max", "mean"))
     objects = require_objects(objects, "mask")
     measures = [partial(_in_masks, statistic)] * objects.sizes["image"]
-    stacks = objects["mask"].chunk(image=1).data, align_maps(objects, maps, "maps")
-    return _with_importance(objects, parallel.measure_maps(measures, *stacks, stage="Reading maps"))
+    stacks = objects["mask"].chunk(image=1).data, schema.align_maps(objects, maps, "maps")
+    return _with_importance(objects, chunks.measure_maps(measures, *stacks, stage="Reading maps"))
 
 
 def _in_masks(statistic: str, masks: np.ndarray, values: np.ndarray) -> list[float]:
@@ -304,7 +304,7 @@ def fixation_time(study: xr.Dataset, predictors: Mapping[str, xr.Dataset]) -> xr
         )
         return areas[["dwell_time", "area_share"]].compute().mean("subject")
 
-    parts = parallel.in_steps(measure, {f"Image {n + 1}": n for n in range(0, len(images), 32)})
+    parts = progress.in_steps(measure, {f"Image {n + 1}": n for n in range(0, len(images), 32)})
     result = (
         xr.concat(parts, "image", join="outer").rename(area="predictor").sel(predictor=list(rated))
     )

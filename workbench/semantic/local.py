@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from workbench import extras
+from workbench.runtime import extras
 
 DETR = "facebook/detr-resnet-50"
 

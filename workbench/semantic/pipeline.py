@@ -22,12 +22,15 @@ import xarray as xr
 from dask.base import tokenize
 from PIL import Image
 
-from workbench import parallel, resources, schema
-from workbench.io import tables
-from workbench.io.maps import read_mask
+from workbench import schema
+from workbench.io.masks import read_mask
 from workbench.io.objects import OBJECT_DIMS, as_objects, padded_text, with_descriptions
 from workbench.io.pixels import read_pixels
 from workbench.io.stimuli import PICTURE_SUFFIXES, list_files, match_files
+from workbench.io.tables import loading
+from workbench.runtime import chunks, progress
+from workbench.runtime import files as resources
+from workbench.runtime.cache import cache_folder, read_cached, scratch_folder, write_cached
 from workbench.semantic import local, stages
 
 BATCH = 6  # images described together
@@ -35,7 +38,7 @@ BATCH = 6  # images described together
 
 def _entry(function: Callable, suffix: str, *inputs: Any) -> Path:
     key = getattr(function, "cache_key", None) or uuid.uuid4().hex
-    return resources.cache_folder() / "semantic" / f"{tokenize(key, *inputs)}{suffix}"
+    return cache_folder() / "semantic" / f"{tokenize(key, *inputs)}{suffix}"
 
 
 def _parse_answers(content: bytes) -> list[str] | None:
@@ -54,7 +57,7 @@ def _segment(
 ) -> list[tuple[str, np.ndarray]]:
     """Each object that is found, as its name and its mask."""
     entry = _entry(segmenter, ".npz", image, wanted)
-    if (kept := resources.read_cached(entry, _parse_segments)) is not None:
+    if (kept := read_cached(entry, _parse_segments)) is not None:
         return kept
     found = list(segmenter(image, wanted))
     np.savez_compressed(
@@ -63,7 +66,7 @@ def _segment(
         masks=np.array([mask for _, mask in found], bool),
     )
     if hasattr(segmenter, "cache_key"):
-        resources.write_cached(entry, file.getvalue())
+        write_cached(entry, file.getvalue())
     return _parse_segments(file.getvalue())
 
 
@@ -79,13 +82,13 @@ def _is_whole(content: bytes) -> bool:
 def _inpaint(inpainter: Callable, image: np.ndarray, mask: np.ndarray) -> Path:
     """The file with the picture that lacks this object."""
     entry = _entry(inpainter, ".jpg", image, mask)
-    if resources.read_cached(entry, _is_whole):
+    if read_cached(entry, _is_whole):
         return entry
     picture = Image.fromarray(inpainter(image, mask))
     picture.save(file := io.BytesIO(), "JPEG", quality=97, subsampling=0)
     content = _with_checksum(file.getvalue())
-    if not resources.write_cached(entry, content):
-        entry = resources.scratch_folder() / entry.name
+    if not write_cached(entry, content):
+        entry = scratch_folder() / entry.name
         resources.write_whole(entry, content)
     return entry
 
@@ -93,7 +96,7 @@ def _inpaint(inpainter: Callable, image: np.ndarray, mask: np.ndarray) -> Path:
 def _pictures(study: xr.Dataset, stage: str) -> Iterator[tuple[int, np.ndarray]]:
     sizes = schema.image_sizes(study)
     for n, location in enumerate(study["stimulus"].values):
-        parallel.report(stage, n / len(sizes))
+        progress.report(stage, n / len(sizes))
         yield n, read_pixels(location, *sizes[n])
 
 
@@ -104,10 +107,10 @@ def _ask(
     answers: dict[int, list[str]] = {}
     waiting = []
     for n, picture in enumerate(pictures):
-        parallel.report(stage, len(answers) / len(pictures))
+        progress.report(stage, len(answers) / len(pictures))
         pixels = read_pixels(*picture)
         entry = _entry(describer, ".json", pixels, prompt, count)
-        if (kept := resources.read_cached(entry, _parse_answers)) is not None:
+        if (kept := read_cached(entry, _parse_answers)) is not None:
             answers[n] = kept
         else:
             waiting.append((n, entry, pixels))
@@ -118,7 +121,7 @@ def _ask(
             ):
                 answers[number] = list(texts)
                 if hasattr(describer, "cache_key"):
-                    resources.write_cached(entry, json.dumps(answers[number]).encode())
+                    write_cached(entry, json.dumps(answers[number]).encode())
             waiting = []
     return [answers[n] for n in range(len(pictures))]
 
@@ -146,7 +149,7 @@ def find_objects(
     study = schema.require(study, ("stimulus",), "a study with pictures")
     segmenter = segmenter or local.Segmenter()
     masks: list[dict[str, Callable]] = []
-    with parallel.progress():
+    with progress.reporting():
         if names is None:
             answers = _ask(
                 describer or local.Describer(),
@@ -240,7 +243,7 @@ def remove_objects(
             )
         places = [[str(files[name]) for name in own] for own in names]
     else:
-        with parallel.progress():
+        with progress.reporting():
             for n, image in _pictures(objects, "Inpainting"):
                 masks = own_masks(objects, n)
                 places.append([str(_inpaint(inpainter, image, mask)) for mask in masks])
@@ -262,8 +265,8 @@ def describe(
     objects = require_objects(objects, *["edited"] * (descriptions is None))
     names = _own_names(objects)
     if descriptions is not None:
-        rows = tables.named_columns(descriptions, ("image", "object", "description")).apply(
-            tables.as_labels
+        rows = loading.named_columns(descriptions, ("image", "object", "description")).apply(
+            loading.as_labels
         )
         texts = (
             rows[rows["description"] != ""].groupby(["image", "object"])["description"].agg(list)
@@ -284,7 +287,7 @@ def describe(
         pictures = [
             (place, *whole[1:]) for whole, own in scenes for place in (whole[0], *filter(None, own))
         ]
-        with parallel.progress():
+        with progress.reporting():
             answers = iter(
                 _ask(
                     describer or local.Describer(),
@@ -309,7 +312,7 @@ def rate(objects: xr.Dataset, *, embedder: Callable | None = None) -> xr.Dataset
         sorted({*before.ravel(), *after.ravel()} - {""}, key=lambda text: (len(text), text))
     )
     batches = {f"Embedding {n + 1}": list(texts[n : n + 128]) for n in range(0, len(texts), 128)}
-    vectors = np.vstack(parallel.in_steps(embedder, batches))
+    vectors = np.vstack(progress.in_steps(embedder, batches))
     vectors = np.vstack([vectors / np.linalg.norm(vectors, axis=1, keepdims=True), 0 * vectors[:1]])
 
     def mean_vector(sentences: np.ndarray) -> np.ndarray:
@@ -349,7 +352,7 @@ def saliency(
     `Endpoint`.
     """
     describer = describer or local.Describer()
-    with parallel.progress():
+    with progress.reporting():
         if masks is not None:
             objects = read_masks(study, masks)
         else:
@@ -375,7 +378,7 @@ def to_maps(objects: xr.Dataset) -> xr.DataArray:
         strict=True,
     )
     painters = [partial(_paint, *image) for image in images]
-    stack = parallel.lazy_maps(
+    stack = chunks.lazy_maps(
         painters, schema.map_shape(objects), objects["mask"].chunk(image=1).data
     )
     return schema.as_maps(

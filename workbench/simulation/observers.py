@@ -7,7 +7,8 @@ import pandas as pd
 import xarray as xr
 from scipy.special import ndtr, ndtri
 
-from workbench import parallel, schema
+from workbench import schema
+from workbench.runtime import chunks
 from workbench.simulation import scenes
 
 _CENTER_SHARE, _STRAY_SHARE = 0.1, 0.02
@@ -80,7 +81,7 @@ def true_densities(study: xr.Dataset) -> xr.DataArray:
         raise ValueError("Only a study from simulate_study, or the demo, has a true density.")
     sizes = schema.image_sizes(images)
     painters = [partial(_paint, *image) for image in zip(locations, sizes, strict=True)]
-    stack = parallel.lazy_maps(painters, schema.map_shape(images))
+    stack = chunks.lazy_maps(painters, schema.map_shape(images))
     maps = schema.as_maps(stack, images, "density", kind="density")
     return maps if "image" in study.dims else maps.squeeze("image")
 

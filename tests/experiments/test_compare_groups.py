@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+
+import workbench as wb
+
+
+@pytest.mark.parametrize("design", ["between", "within"])
+def test_the_permutation_test_finds_a_difference_and_keeps_its_level(design):
+    def p_values(seed, shift):
+        study = wb.simulate_study(3, 11, 8, size=(200, 150), seed=seed).compute()
+        second = study.order > 5 if design == "within" else study.subject > "sim07"
+        study = study.assign(group=second, x=study.x.where(~second, (study.x + shift) % 200))
+        return wb.compare_groups(study, "group", permutations=199).p_value.values
+
+    assert p_values(0, 25)[0] <= 0.01
+    null = np.array([p_values(seed, 0) for seed in range(60)])
+    assert ((null <= 0.05).sum(axis=0) <= 8).all()
+    np.testing.assert_allclose(null.mean(axis=0), 0.5, atol=0.13)
+
+
+def test_groups_must_be_two_and_share_images(study):
+    with pytest.raises(ValueError, match="two values"):
+        wb.compare_groups(study, "subject")
+    with pytest.raises(ValueError, match="tells images apart"):
+        wb.compare_groups(study.assign_coords(kind=("image", list("aaabbb"))), "kind")

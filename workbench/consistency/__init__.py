@@ -1,0 +1,1 @@
+"""How well observers predict each other."""

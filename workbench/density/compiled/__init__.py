@@ -1,0 +1,1 @@
+"""The estimator's compiled loops. They know no xarray, and release the GIL."""

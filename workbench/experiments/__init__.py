@@ -1,0 +1,1 @@
+"""Analyses of a designed experiment: its areas, groups and conditions."""

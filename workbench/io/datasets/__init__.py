@@ -1,0 +1,1 @@
+"""Published datasets, and the formats in which they are shared."""

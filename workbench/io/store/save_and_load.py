@@ -1,0 +1,202 @@
+"""Results on disk, as Zarr."""
+
+import os
+import shutil
+import tempfile
+import uuid
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import xarray as xr
+import zarr
+
+from workbench import schema
+from workbench.io.filenames import is_clutter, portable_names
+from workbench.io.store import format_1
+from workbench.io.store import manifest as store_files
+from workbench.io.store.manifest import MARK, damaged, read_mark
+from workbench.runtime import scheduling
+
+FORMAT_VERSION = 2
+
+
+def save(result: xr.Dataset | xr.DataArray, path: str | PathLike[str]) -> None:
+    """Save a study, fit, stack of maps or any other result as a Zarr store.
+
+    The new store is written in full beside the old one, which it then replaces. Nothing but a store
+    of ours or an empty folder is ever replaced.
+    """
+    if not isinstance(result, xr.Dataset | xr.DataArray):
+        raise ValueError(
+            f"save takes an xarray result, then a path; got a {type(result).__name__}."
+        )
+    target = check_replaceable(path)
+    dataset, mark = _storable(result)
+    staging = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    previous = _previous(target)
+    try:
+        writes = dataset.to_zarr(staging, mode="w-", consolidated=False, compute=False)
+        scheduling.compute(writes, "Saving")
+        mark["files"] = store_files.make_manifest(staging, mark["variables"])
+        zarr.open_group(staging, mode="r+", zarr_format=3).attrs[MARK] = mark
+        if target.exists():
+            _remove(previous)
+            target.rename(previous)
+        staging.rename(target)
+        _remove(previous)
+    finally:
+        if previous.exists() and not target.exists():
+            previous.rename(target)
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Open the Dataset or DataArray that `save` wrote. Pictures stay on disk until needed.
+
+    A store that has lost a file, or in which one has changed, is refused.
+    """
+    source = Path(path).expanduser().resolve()
+    if not source.exists() and _previous(source).exists():  # a save was killed between its renames
+        source = _previous(source)
+    if not (mark := read_mark(source)):
+        raise ValueError(
+            f"There is no workbench store at {path}, or its zarr.json is damaged. Give the path "
+            "that save wrote."
+        )
+    if mark["format"] > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has format {mark['format']}, and this workbench reads up to format "
+            f"{FORMAT_VERSION}. Upgrade the workbench."
+        )
+    if mark["format"] == 1:
+        manifest, grids = format_1.survey(source, mark["variables"])
+        stored = _read(source, mark, manifest)
+        format_1.check_contents(source, stored, grids)
+        stored = format_1.with_checksum(stored)
+    else:
+        store_files.check_sizes(source, mark["files"])
+        stored = _read(source, mark, mark["files"])
+    dataset = schema.finish(stored)
+    dataset.attrs = stored.attrs
+    return dataset[mark["array"]] if mark["array"] else dataset
+
+
+def check_replaceable(path: str | PathLike[str]) -> Path:
+    """Refuse a destination where `save` would destroy something else, or could not write."""
+    target = Path(path).expanduser().resolve()
+    if mark := read_mark(target):
+        if foreign := store_files.foreign_files(target, mark["variables"]):
+            raise ValueError(f"{path} also holds {foreign[0]}. Move that, or choose another name.")
+    elif target.exists():
+        is_empty = target.is_dir() and all(is_clutter(entry.name) for entry in target.iterdir())
+        if not is_empty:
+            raise ValueError(f"{path} exists and is not a workbench store. Choose another name.")
+    check_writable(target)
+    return target
+
+
+def check_writable(target: Path) -> None:
+    """Refuse an absolute path at which nothing can be made."""
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise ValueError(f"Cannot write into {folder}. Choose another folder.")
+
+
+def _previous(target: Path) -> Path:
+    return target.with_name(f".{target.name}.previous")
+
+
+def _remove(store: Path) -> None:
+    """Unlike rmtree, this removes read-only folders, as Windows makes those with a desktop.ini."""
+    if store.exists():
+        with tempfile.TemporaryDirectory(
+            ".partial", ".", store.parent, ignore_cleanup_errors=True
+        ) as folder:
+            store.rename(Path(folder, "old"))
+
+
+class _StoredArray:
+    """A variable on disk, which names its store if it cannot be decoded."""
+
+    def __init__(self, source: Path, name: str, variable: xr.Variable) -> None:
+        self.source = source
+        self.name = name
+        self.variable = variable
+        self.shape = variable.shape
+        self.ndim = variable.ndim
+        self.dtype = variable.dtype
+
+    def __getitem__(self, part: Any) -> np.ndarray:
+        try:
+            return self.variable[part].values
+        except store_files.DamagedStore:
+            raise
+        except (RuntimeError, ValueError) as error:
+            raise damaged(self.source, f"{self.name} cannot be decoded ({error})") from error
+
+
+def _read(source: Path, mark: dict[str, Any], manifest: store_files.Manifest) -> xr.Dataset:
+    """A store's variables under their own names, with only the pictures left on disk."""
+    files = store_files.CheckedStore(source, mark["id"], manifest)
+    try:
+        stored = xr.open_zarr(
+            files, chunks=None, consolidated=False, zarr_format=3, decode_timedelta=False
+        )
+    except store_files.DamagedStore:
+        raise
+    except (RuntimeError, ValueError) as error:
+        raise damaged(source, f"its coordinates cannot be decoded ({error})") from error
+    labels = mark.get("labels") or map(unquote, mark["variables"])
+    variables = {}
+    coords = []
+    for name, label in zip(mark["variables"], labels, strict=True):
+        variable = stored.variables[name]
+        array = _StoredArray(source, name, variable)
+        if {"y", "x"} <= set(variable.dims) or "row" in variable.dims:
+            meta = np.empty((0,) * variable.ndim, variable.dtype)
+            data = da.from_array(array, variable.encoding["chunks"], name=False, meta=meta)
+        elif variable.dtype.kind in "TU":
+            data = array[...].astype(object)
+        else:
+            data = array[...]
+        variables[label] = xr.Variable(variable.dims, data, variable.attrs)
+        if name in mark.get("coords", stored.coords):
+            coords.append(label)
+    attrs = {key: value for key, value in stored.attrs.items() if key != MARK}
+    return xr.Dataset(variables, attrs=attrs).set_coords(coords)
+
+
+def _storable(result: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, dict[str, Any]]:
+    """Put a result into the forms that Zarr keeps whole, with the mark that tells `load` of it."""
+    array = str(result.name or "values") if isinstance(result, xr.DataArray) else None
+    dataset = result.to_dataset(name=array) if isinstance(result, xr.DataArray) else result
+    labels = [str(label) for label in dataset.variables]
+    # Of X and x, the one in lower case keeps its name, as all of ours are.
+    lower_first = sorted(labels, key=lambda label: not label.islower())
+    names = portable_names(lower_first, avoid=map(str, dataset.dims))
+    variables = {}
+    for label, variable in dataset.variables.items():
+        data = variable.data
+        if variable.dtype.kind in "OUT":  # as text of any length; .where leaves NaN in it
+            cells = variable.values.astype(object)
+            data = np.where(pd.isna(cells), "", cells).astype(np.dtypes.StringDType())
+        elif variable.chunks:  # Zarr needs even chunks, which selecting and joining do not leave
+            data = data.rechunk(data.chunksize)
+        variables[names[str(label)]] = xr.Variable(variable.dims, data, variable.attrs)
+    coords = [names[str(label)] for label in dataset.coords]
+    mark = {
+        "format": FORMAT_VERSION,
+        "id": uuid.uuid4().hex,
+        "array": array,
+        "variables": list(variables),
+        "labels": labels,
+        "coords": coords,
+    }
+    # xarray lists coordinates with spaces between them, so only the mark can name one with a space.
+    listed = [name for name in coords if " " not in name]
+    return xr.Dataset(variables, attrs=dataset.attrs).set_coords(listed), mark

@@ -1,0 +1,1 @@
+"""Eye trackers' files, with a module for each family of formats."""

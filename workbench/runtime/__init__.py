@@ -1,0 +1,1 @@
+"""What any program needs: compiling, progress, scheduling, files and caches."""

@@ -1,0 +1,100 @@
+"""The data model: what variables mean, how they are padded, and what is checked.
+
+A study has its fixations over (image, fixation). What describes an image is a coordinate, so that
+``.where`` filters fixations without spreading the image's size over them.
+"""
+
+from workbench.schema.checks import (
+    check_choice,
+    check_fit_is_current,
+    check_names,
+    fixations_checksum,
+    for_images,
+    is_fit,
+    over_images,
+    require,
+    require_fit,
+    require_study,
+)
+from workbench.schema.geometry import (
+    ASSUMED_DEGREES,
+    MAX_SIDE,
+    clusters,
+    degrees_note,
+    image_coords,
+    image_geometry,
+    image_sizes,
+    image_unit,
+    known_px_per_degree,
+    px_per_degree,
+)
+from workbench.schema.levels import categories, values_of
+from workbench.schema.map_kinds import by_model, evident_kind, kind_of, normalise, stack_models
+from workbench.schema.map_placing import (
+    align_maps,
+    fit_to_image,
+    maps_from,
+    paint_made,
+    without_padding,
+)
+from workbench.schema.maps import as_maps, image_area, map_shape, pixel_coords
+from workbench.schema.padding import from_rows, lazy_pad, pad, to_rows
+from workbench.schema.variables import (
+    BITS,
+    FIXATION_DIMS,
+    MAP_DIMS,
+    MEANINGS,
+    finish,
+    natural_order,
+    provenance,
+)
+
+__all__ = [
+    "ASSUMED_DEGREES",
+    "BITS",
+    "FIXATION_DIMS",
+    "MAP_DIMS",
+    "MAX_SIDE",
+    "MEANINGS",
+    "align_maps",
+    "as_maps",
+    "by_model",
+    "categories",
+    "check_choice",
+    "check_fit_is_current",
+    "check_names",
+    "clusters",
+    "degrees_note",
+    "evident_kind",
+    "finish",
+    "fit_to_image",
+    "fixations_checksum",
+    "for_images",
+    "from_rows",
+    "image_area",
+    "image_coords",
+    "image_geometry",
+    "image_sizes",
+    "image_unit",
+    "is_fit",
+    "kind_of",
+    "known_px_per_degree",
+    "lazy_pad",
+    "map_shape",
+    "maps_from",
+    "natural_order",
+    "normalise",
+    "over_images",
+    "pad",
+    "paint_made",
+    "pixel_coords",
+    "provenance",
+    "px_per_degree",
+    "require",
+    "require_fit",
+    "require_study",
+    "stack_models",
+    "to_rows",
+    "values_of",
+    "without_padding",
+]

@@ -1,0 +1,53 @@
+"""What describes each image: its size, its degrees of visual angle, and its clip."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+ASSUMED_DEGREES = 30.0
+ASSUMED_DEGREES_NOTE = f"px_per_degree is unknown; the longer side counts as {ASSUMED_DEGREES:g}°"
+MAX_SIDE = 16_384
+
+
+def image_geometry(study: xr.Dataset) -> np.ndarray:
+    """Each image's width, height and pixels per degree."""
+    return np.column_stack([image_sizes(study), known_px_per_degree(study)])
+
+
+def image_coords(study: xr.Dataset | xr.DataArray) -> dict[Hashable, xr.Variable]:
+    """The labels, sizes and other coordinates that describe the images."""
+    return {name: c.variable for name, c in study.coords.items() if c.dims == ("image",)}
+
+
+def clusters(study: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """For each image, the label of what it is not independent of: its video, or else itself."""
+    return study["video" if "video" in study.coords else "image"].values
+
+
+def image_unit(study: xr.Dataset | xr.DataArray) -> str:
+    """What a sample of the images consists of: clips, if they are frames."""
+    return "clip" if "video" in study.coords else "image"
+
+
+def image_sizes(study: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """Each image's width and height, as an (image, 2) array of integers."""
+    return np.column_stack([study["width"].values, study["height"].values]).astype(int)
+
+
+def known_px_per_degree(study: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """Each image's pixels per degree, NaN where unknown."""
+    given = study["px_per_degree"].values if "px_per_degree" in study.coords else np.nan
+    return np.broadcast_to(given, study["width"].shape).astype(float)
+
+
+def px_per_degree(study: xr.Dataset | xr.DataArray) -> np.ndarray:
+    """Each image's pixels per degree, taking its longer side as 30 degrees where unknown."""
+    known = known_px_per_degree(study)
+    return np.where(np.isnan(known), image_sizes(study).max(axis=1) / ASSUMED_DEGREES, known)
+
+
+def degrees_note(study: xr.Dataset | xr.DataArray) -> dict[str, Any]:
+    """The attribute by which a result that needed degrees says that it had to assume them."""
+    return {"degrees": ASSUMED_DEGREES_NOTE} if np.isnan(known_px_per_degree(study)).any() else {}

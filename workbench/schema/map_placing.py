@@ -1,0 +1,131 @@
+"""Bring a model's maps onto a study's images: in its order, at its sizes, and checked."""
+
+from collections.abc import Callable
+from functools import partial
+
+import dask.array as da
+import numpy as np
+import xarray as xr
+from PIL import Image
+
+from workbench.runtime import chunks
+from workbench.schema.checks import check_choice, for_images
+from workbench.schema.geometry import image_sizes
+from workbench.schema.map_kinds import KINDS, is_density, kind_of
+from workbench.schema.maps import as_maps, image_area, map_shape
+from workbench.schema.variables import MAP_DIMS
+
+
+def maps_from(
+    study: xr.Dataset, makers: list, kind: str, name: str, most: int = 64
+) -> xr.DataArray:
+    """A lazy stack from one call an image, which returns that image's map."""
+    check_choice("kind", kind, KINDS)
+    images = zip(makers, study.indexes["image"], image_sizes(study), strict=True)
+    painters = [partial(paint_made, *image, kind) for image in images]
+    stack = chunks.lazy_maps(painters, map_shape(study), most=most)
+    return as_maps(stack, study, "saliency", kind=kind, model=name)
+
+
+def paint_made(
+    make: Callable[[], np.ndarray], label: str, size: np.ndarray, kind: str, picture: np.ndarray
+) -> None:
+    values = np.asarray(make())
+    if kind == "log_density" and values.size and values.min() >= 0 and not is_density(values):
+        values = values.astype(float) - values.max()  # logits; positive values would raise doubts
+    image_area(picture, *size)[:] = fit_to_image(values, label, size, kind)
+
+
+def align_maps(study: xr.Dataset, maps: xr.DataArray, name: str) -> da.Array:
+    """One model's maps as a lazy stack with the study's images, in its order and at its sizes."""
+    maps = for_images(maps, study, name)
+    if "model" in maps.dims and maps.sizes["model"] == 1:
+        maps = maps.squeeze("model")
+    if not isinstance(maps, xr.DataArray) or set(maps.dims) != set(MAP_DIMS):
+        raise ValueError(
+            f"{name} must be a DataArray over (image, y, x), not over {tuple(maps.dims)}. "
+            "Pick one of several models with .sel(model=...)."
+        )
+    images = zip(study.indexes["image"], image_sizes(study), _extents(maps, name), strict=True)
+    painters = [partial(_paint, *image, kind_of(maps)) for image in images]
+    data = maps.transpose(*MAP_DIMS).data
+    stack = data if isinstance(data, da.Array) else da.from_array(data, (1, -1, -1), name=False)
+    return chunks.lazy_maps(painters, map_shape(study), stack)
+
+
+def _extents(maps: xr.DataArray, name: str) -> list[np.ndarray | None]:
+    """Each map's columns and rows without its padding, if its coordinates tell.
+
+    Refuses maps that a selection has cropped, thinned unevenly or reordered.
+    """
+    if not {"x", "y", "width", "height"} <= set(maps.coords):
+        return [None] * maps.sizes["image"]
+    counts = []
+    for axis, lengths in zip(("x", "y"), image_sizes(maps).T, strict=True):
+        places = maps[axis].values
+        steps = np.diff(places)
+        step = steps[0] if len(steps) else 1
+        is_even = step > 0 and np.allclose(steps, step)
+        if not (
+            len(places) and is_even and places[0] < step and places[-1] + step >= lengths.max()
+        ):
+            raise ValueError(
+                f"{name} was cropped or reordered along {axis}, so it no longer lies on its images. "
+                "Use the whole maps. If that was meant, drop their x and y coordinates."
+            )
+        counts.append(np.searchsorted(places, lengths))
+    return list(np.column_stack(counts))
+
+
+def _paint(
+    label: str,
+    size: np.ndarray,
+    extent: np.ndarray | None,
+    kind: str,
+    picture: np.ndarray,
+    given: np.ndarray,
+) -> None:
+    values = without_padding(given) if extent is None else given[: extent[1], : extent[0]]
+    image_area(picture, *size)[:] = fit_to_image(values, label, size, kind)
+
+
+def without_padding(values: np.ndarray) -> np.ndarray:
+    """A picture without the NaN beyond its right and bottom edges."""
+    return values[: (~np.isnan(values[:, 0])).sum(), : (~np.isnan(values[0])).sum()]
+
+
+def fit_to_image(values: np.ndarray, label: str, size: np.ndarray, kind: str) -> np.ndarray:
+    """Check one map, and resize it if it has the image's shape but not its size."""
+    if values.ndim != 2 or not values.size:
+        raise ValueError(
+            f"The map of {label!r} must be a 2-D array of numbers, not {values.shape}."
+        )
+    values = np.asarray(values, np.float32)
+    lowest, highest = values.min(), values.max()
+    if not (np.isfinite(highest) and (np.isfinite(lowest) or kind == "log_density")):
+        raise ValueError(
+            f"The map of {label!r} holds NaN or infinity. Replace those values, or leave that "
+            "image out of the study."
+        )
+    if kind == "density" and (lowest < 0 or highest == 0):
+        raise ValueError(
+            f"The map of {label!r} is no density: it runs from {lowest:g} to {highest:g}. "
+            "Set its kind to 'map' or 'log_density'."
+        )
+    if kind == "log_density" and 0 <= lowest < highest and (highest <= 1 or lowest < highest / 100):
+        raise ValueError(
+            f"The map of {label!r} is no log density: it runs from {lowest:g} to {highest:g}, and "
+            "logarithms of probabilities are negative. After np.exp, set its kind with "
+            "maps.assign_attrs(kind='density')."
+        )
+    (width, height), (rows, columns) = size, values.shape
+    if (columns, rows) == (width, height):
+        return values
+    # Either side may have been rounded by up to a pixel, at the coarser of the two sizes.
+    if abs(columns * height - rows * width) > max(width + height, columns + rows):
+        raise ValueError(
+            f"The map of {label!r} is {columns}x{rows} and its image is {width}x{height}. Their "
+            "shapes differ, so resizing would shift it. Crop or transpose the map."
+        )
+    values = np.maximum(values, highest - 100) if kind == "log_density" else values
+    return np.asarray(Image.fromarray(values).resize((width, height), Image.Resampling.BILINEAR))

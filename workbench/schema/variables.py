@@ -1,0 +1,115 @@
+"""What each variable means, and what every result is given before it is returned."""
+
+import re
+from collections.abc import Hashable, Iterable
+from typing import Any, TypeVar
+
+import dask.array as da
+import xarray as xr
+
+from workbench.runtime.files import __version__
+
+Labelled = TypeVar("Labelled", xr.Dataset, xr.DataArray)
+
+FIXATION_DIMS = ("image", "fixation")
+MAP_DIMS = ("image", "y", "x")
+CHUNK_SLOTS = 2**15
+
+BITS = "bit/fixation"
+MEANINGS: dict[Hashable, tuple[str, str]] = {
+    "x": ("horizontal position, from the left edge", "px"),
+    "y": ("vertical position, from the top edge", "px"),
+    "subject": ("observer", ""),
+    "trial": ("viewing", ""),
+    "order": ("fixation number in the trial", "1"),
+    "onset": ("start of the fixation", "ms"),
+    "duration": ("duration of the fixation", "ms"),
+    "width": ("image width", "px"),
+    "height": ("image height", "px"),
+    "px_per_degree": ("pixels per degree of visual angle", "px/deg"),
+    "stimulus": ("where the picture is", ""),
+    "true_log_likelihood": ("score of the density that generated the simulated fixation", "bit"),
+    "log_likelihood": ("held-out log-likelihood over uniform", BITS),
+    "fixation_log_likelihood": ("held-out log-likelihood of each fixation over uniform", "bit"),
+    "bandwidth": ("kernel bandwidth (geometric mean, if adaptive)", "px"),
+    "pilot_bandwidth": ("bandwidth of the pilot density", "px"),
+    "alpha": ("alpha in bandwidth = alpha / sqrt(pilot density)", "1"),
+    "weight": ("mixture weight", "1"),
+    "fold_bandwidth": ("bandwidth used while this subject is held out", "px"),
+    "fold_pilot_bandwidth": ("pilot bandwidth used while this subject is held out", "px"),
+    "fold_weight": ("mixture weight used while this subject is held out", "1"),
+    "center_bias": ("density of the other images' fixations, over uniform", "1"),
+    "baseline_bias": ("the centre bias, where it is no part of the mixture", "1"),
+    "tilt": ("power of the model by which kernels are multiplied", "1"),
+    "model_density": ("the saliency model's density", "1/px"),
+    "log_likelihood_without_model": ("the same fit's log-likelihood without its model", BITS),
+    "fixations_checksum": ("ties the fit to its fixations", "1"),
+    "parameters_checksum": ("ties the parameters to their folds", "1"),
+    "n_fixations": ("number of fixations", "1"),
+    "n_subjects": ("number of observers", "1"),
+    "reason": ("why the image has no score", ""),
+    "information_gain": ("log-likelihood over the baseline", BITS),
+    "auc": ("area under the ROC curve", "1"),
+    "sauc": ("shuffled AUC", "1"),
+    "cc": ("correlation with the empirical map", "1"),
+    "sim": ("histogram intersection with the empirical map", "1"),
+    "kl": ("Kullback-Leibler divergence from the empirical map", "nat"),
+    "ceiling_gain": ("the ceiling's information gain", BITS),
+    "loss": ("log-likelihood below the ceiling", BITS),
+    "explained": ("share of the ceiling's information gain", "1"),
+    "ceiling_gain_without_model": ("the information gain of the ceiling without its model", BITS),
+    "explained_without_model": ("share of the gain of the ceiling without its model", "1"),
+    "nss": ("normalised scanpath saliency", "1"),
+    "importance": ("change in the scene's descriptions when the object is removed", "1"),
+    "rt": ("reaction time", "ms"),
+    "soa": ("stimulus onset asynchrony", "ms"),
+    "slope": ("change in reaction time per SD of cell saliency", "ms"),
+    "contrast": ("reaction time in the most salient third of cells, less that in the least", "ms"),
+    "reversal": ("slope at the longest SOA, less that at the shortest", "ms"),
+    "time": ("time", "ms"),
+    "fps": ("frame rate", "1/s"),
+    "dwell_time": ("time spent in the area, per trial", "ms"),
+    "fixation_count": ("fixations in the area, per trial", "1"),
+    "time_to_first_fixation": ("time to the first fixation in the area", "ms"),
+    "density_mass": ("share of the fitted density in the area", "1"),
+    "area_share": ("share of the image in the area", "1"),
+    "density": ("fixation density", "1/px"),
+}
+
+
+def finish(result: Labelled, *, chunked: bool = True, **attrs: Any) -> Labelled:
+    """Give a new result its units and settings. One that holds fixations is chunked along ``image``."""
+    if isinstance(result, xr.DataArray):
+        return finish(result.to_dataset())[result.name].assign_attrs(
+            attrs, workbench_version=__version__
+        )
+    result = result.copy()
+    chunked = chunked and "fixation" in result.dims
+    step = images_per_chunk(result.sizes.get("fixation", 1))
+    for name, variable in result.variables.items():
+        if name in MEANINGS:
+            long_name, units = MEANINGS[name]
+            variable.attrs = {"long_name": long_name, "units": units} | variable.attrs
+        if (
+            chunked
+            and name in result.data_vars
+            and "image" in variable.dims
+            and not variable.chunks
+        ):
+            chunks = tuple(step if dim == "image" else -1 for dim in variable.dims)
+            variable.data = da.from_array(variable.data, chunks=chunks, name=False)
+    return result.assign_attrs(attrs, workbench_version=__version__)
+
+
+def provenance(source: xr.Dataset | xr.DataArray) -> dict[str, Any]:
+    """The attributes that follow data into everything made from it."""
+    return {key: source.attrs[key] for key in ("dataset", "simulated") if key in source.attrs}
+
+
+def images_per_chunk(slots: int) -> int:
+    return max(CHUNK_SLOTS // max(slots, 1), min(32, 2**20 // max(slots, 1)), 1)
+
+
+def natural_order(labels: Iterable[str]) -> list[str]:
+    """Sort labels as people do: "2.jpg" before "10.jpg"."""
+    return sorted(labels, key=lambda s: (re.sub(r"\d+", lambda m: m[0].zfill(20), s), s))

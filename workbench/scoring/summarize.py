@@ -1,0 +1,164 @@
+"""A dataset's figures from its images' scores."""
+
+import numpy as np
+import xarray as xr
+
+from workbench import schema, stats
+from workbench.scoring.participants import has_viewers, participant_means
+
+SCORES = (
+    "log_likelihood",
+    "information_gain",
+    "explained",
+    "explained_without_model",
+    "loss",
+    "auc",
+    "sauc",
+    "nss",
+    "cc",
+    "sim",
+    "kl",
+)
+# Scores that are shares of a gain, and the variable that holds that gain.
+SHARES = {"explained": "ceiling_gain", "explained_without_model": "ceiling_gain_without_model"}
+
+
+def require_scores(scores: object) -> xr.Dataset:
+    """Check that these are scores over images. A fit must still belong to its fixations."""
+    scores = schema.require(scores, ("n_fixations",), "a fit, or scores from ioc or score")
+    names = [name for name in SCORES if name in scores]
+    if not names:
+        raise ValueError(f"There is no score to summarize. Keep one of {', '.join(SCORES)}.")
+    if taken := sorted({"metric", "interval", "reason"} & set(scores.dims)):
+        raise ValueError(f"Summaries use the name {taken[0]} themselves. Rename that dimension.")
+    if "fixation" in scores.dims or "component" in scores.coords:
+        schema.check_fit_is_current(scores)
+    return scores
+
+
+def stack_metrics(scores: xr.Dataset) -> xr.DataArray:
+    """The scores in one array over (image, metric, ...), in memory."""
+    names = [name for name in SCORES if name in scores]
+    return scores[names].to_dataarray("metric").transpose("image", ...).compute()
+
+
+def summarize(
+    scores: xr.Dataset, *, average: str = "images", within: str | None = None
+) -> xr.Dataset:
+    """The mean of each score over the images, with a 95% t interval.
+
+    The interval says how the mean would vary with other images, for these observers. A clip's
+    frames count as one unit. For groups or conditions from ``ioc(fit, by=...)`` it also includes
+    how the mean would vary with other participants.
+
+    Parameters
+    ----------
+    scores
+        A fit, or any result with scores over ``image``.
+    average
+        ``"images"`` gives each image the same weight, and ``"fixations"`` each fixation.
+    within
+        A dimension, such as ``"variant"`` or ``"model"``, whose levels share their images. The
+        intervals then leave out what an image adds to all levels (Cousineau and Morey). They serve
+        only to compare those levels by eye, and are far too narrow for the means themselves.
+
+    Returns
+    -------
+    ``mean``, ``low``, ``high`` and ``n_images`` (those that had a score) over ``metric`` and any
+    other dimensions. The coordinate ``interval`` says which kind it is and what was sampled, and
+    ``reason`` why there is none.
+
+    Examples
+    --------
+    >>> summary = wb.summarize(wb.fit(wb.load_dataset("demo")))
+    >>> summary["interval"].item()
+    '95% interval of the mean, over images'
+    """
+    schema.check_choice("average", average, ("images", "fixations"))
+    scores = require_scores(scores)
+    values = stack_metrics(scores)
+    if within is not None:
+        schema.check_choice("within", within, values.dims[2:])
+    weights = _weights(scores, values, average)
+
+    estimate = _estimate(values, within, schema.clusters(values), weights)
+    unit = schema.image_unit(values)
+    sampled = f"{unit}s"
+    reason = too_few(estimate, unit)
+    counts = {}
+    if has_viewers(scores):
+        means = participant_means(scores, values)
+        people = _estimate(means, within, weights=means["n_images"].values)
+        estimate = stats.also_varying(estimate, people)
+        sampled += " and participants"
+        reason = np.where(reason == "", too_few(people, "participant"), reason)
+        counts["n_participants"] = people.units
+    elif within is not None and observers_differ(values, within):
+        raise ValueError(
+            f"The levels of {within} have different observers, so what an image adds to them all "
+            "is not their only error. Leave out within=."
+        )
+
+    low, high = stats.interval(estimate)
+    kind = "interval of the mean" if within is None else "within-image interval"
+    summary = labelled(values, mean=estimate.value, low=low, high=high, **counts)
+    summary = summary.assign_coords(
+        interval=f"95% {kind}, over {sampled}", reason=(summary["mean"].dims, reason)
+    )
+    return schema.finish(
+        summary, **schema.provenance(scores), average=average, within=within or "", sampled=sampled
+    )
+
+
+def _weights(scores: xr.Dataset, values: xr.DataArray, average: str) -> np.ndarray:
+    """Each value's weight. A share counts by its gain, since single images' ratios are wild."""
+    weights = xr.ones_like(values, float).variable
+    if average == "fixations":
+        weights = weights * scores["n_fixations"].variable
+    for share, gain in SHARES.items():
+        if share in scores:
+            schema.require(scores, (gain,), f"{gain} beside {share}")
+            is_other_metric = values["metric"].variable != share
+            weights = weights.where(is_other_metric, weights * scores[gain].variable)
+    return weights.fillna(0).transpose(*values.dims).values
+
+
+def _estimate(
+    values: xr.DataArray,
+    within: str | None,
+    clusters: np.ndarray | None = None,
+    weights: np.ndarray | float = 1.0,
+) -> stats.Estimate:
+    """The means along the first dimension, without what a unit adds to all levels of `within`."""
+    plain = stats.estimate_mean(values.values, clusters, weights)
+    if within is None:
+        return plain
+    # A unit with a single level, such as a member of one group, has nothing in common to remove.
+    levels = values.count(within)
+    if (levels > 1).sum() <= (levels == 1).sum():
+        return plain
+    levels = levels.where(levels > 1)
+    centred = (values - values.mean(within)) * np.sqrt(levels / (levels - 1))
+    return stats.estimate_mean(centred.values, clusters, weights)._replace(value=plain.value)
+
+
+def observers_differ(values: xr.DataArray, dim: str) -> bool:
+    """Whether the levels of `dim` are known to come from different people."""
+    if "observer_set" not in values.coords or dim not in values["observer_set"].dims:
+        return False
+    codes = values["observer_set"].variable
+    return bool((codes != codes.isel({dim: 0})).any())
+
+
+def too_few(estimate: stats.Estimate, unit: str) -> np.ndarray:
+    """Why an estimate has no interval, or "" where it has one."""
+    return np.where(np.isnan(estimate.variance), f"too few {unit}s for an interval", "").astype(
+        object
+    )
+
+
+def labelled(values: xr.DataArray, **statistics: np.ndarray) -> xr.Dataset:
+    """Label statistics that were taken over the images of `values`."""
+    counts = values.count("image").drop_vars("observer_set", errors="ignore")
+    variables = {name: (counts.dims, statistic) for name, statistic in statistics.items()}
+    return xr.Dataset(variables, counts.coords).assign(n_images=counts)
