@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import workbench as wb
-from tests.io.test_fixations import CLEAN, EUROPEAN
 from tests.io.test_gaze import ASC
+from tests.io.test_read_fixations import CLEAN, EUROPEAN
 from workbench.io.tables import loading
 
 SAMPLES = "subject,time,x,y\n" + "".join(f"a,{4 * n},{100 + n % 3},200.5\n" for n in range(20))

@@ -4,7 +4,6 @@ import xarray as xr
 from scipy import stats
 
 import workbench as wb
-from workbench.scoring.headline import describe
 
 FIRST = ["sim01", "sim02", "sim03"]
 
@@ -100,8 +99,8 @@ def test_a_single_image_or_clip_has_no_interval_and_says_so(fit):
         table = wb.to_table(wb.summarize(scores))
         assert table.low.isna().all()
         assert (table.reason == f"too few {unit} for an interval").all()
-    assert "interval" not in describe(fit.isel(image=[0]))
-    assert "3 with no fixations" in describe(fit.where(fit.image.isin(fit.image[:3])))
+    assert "interval" not in wb.headline(fit.isel(image=[0]))
+    assert "3 with no fixations" in wb.headline(fit.where(fit.image.isin(fit.image[:3])))
 
 
 def test_a_permutation_test_says_when_it_cannot_reach_significance(study):

@@ -68,7 +68,6 @@ def fit(
 ) -> None:
     """Fit fixation densities to SOURCE: a dataset's name, a table of fixations, or a store."""
     from workbench.cli import inputs, outputs
-    from workbench.scoring.headline import describe
 
     read = inputs.of_study(source, reading["stimuli"])
     if model and _is_saved(model):
@@ -86,7 +85,7 @@ def fit(
         tilt=tilt,
         hold=dict(hold),
     )
-    click.echo(describe(fitted))
+    click.echo(wb.headline(fitted))
     destination.write(fitted)
 
 

@@ -26,8 +26,11 @@ _COMPONENT_SETS = {"kde": (), "background": ("uniform", "center_bias")}
 IN_BITS = ("log_likelihood", "information_gain")
 
 
-def fit_variant(study: xr.Dataset, variant: Mapping[str, Any]) -> xr.Dataset:
+def fit_variant(study: xr.Dataset, variant: str | Mapping[str, Any] = "default") -> xr.Dataset:
     """The fit behind a variant. The upper estimate uses the parameters that LOSO chooses."""
+    if isinstance(variant, str):
+        schema.check_choice("variant", variant, VARIANTS)
+        variant = VARIANTS[variant]
     is_upper = variant.get("validation") == "upper"
     return cached_fit(study, **{**variant, **({"validation": "loso"} if is_upper else {})})
 

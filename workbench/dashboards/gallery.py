@@ -9,6 +9,8 @@ import xarray as xr
 
 import workbench as wb
 from workbench.dashboards.frame import Dashboard, collect_warnings, row
+from workbench.dashboards.ioc import ioc
+from workbench.dashboards.loso import loso
 
 _QUICK_MODELS = ["itti_koch", "gbvs", "spectral_residual", "zhai_shah"]
 
@@ -69,8 +71,8 @@ def _following(source: str, weights: str) -> partial:
 # Each page's preparation, which returns the call that builds it, and the paths that it takes.
 _STUDY = "a dataset's name, or a saved study"
 _PAGES: dict[str, tuple[Callable[..., Callable], list[str]]] = {
-    "Densities": (lambda: wb.dashboards.loso, []),
-    "Consistency": (lambda source: partial(wb.dashboards.ioc, _study(source)), [_STUDY]),
+    "Densities": (lambda: loso, []),
+    "Consistency": (lambda source: partial(ioc, _study(source)), [_STUDY]),
     "Video": (_video, ["hevc-video, or saved frames"]),
     "Models": (_models, [_STUDY, "a folder of maps"]),
     "Posner": (_posner, ["a folder of pictures", "a folder of trials"]),

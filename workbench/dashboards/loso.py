@@ -17,7 +17,6 @@ from workbench.density.center_bias import center_bias
 from workbench.density.fitted import pooled_or_fold
 from workbench.density.options import KERNELS, POOLINGS, VALIDATIONS
 from workbench.plots import densities, layers
-from workbench.scoring.headline import describe
 
 
 def loso(study: xr.Dataset | None = None) -> Dashboard:
@@ -161,7 +160,7 @@ class LosoDashboard(Dashboard):
         def show(fit: xr.Dataset) -> None:
             if study is self.study:
                 self.fit = fit
-                self.say(describe(fit))
+                self.say(wb.headline(fit))
                 self._choose_subject()
 
         self.in_background(lambda: wb.fit(study, **settings).compute(), show)

@@ -12,7 +12,9 @@ from workbench.density.fitted import FittedImage, model_inputs, unpack
 from workbench.runtime import chunks
 
 
-def densities(fit: xr.Dataset, estimate: str = "pooled") -> xr.DataArray:
+def densities(
+    fit: xr.Dataset, estimate: str = "pooled", *, without: str | None = None
+) -> xr.DataArray:
     """Each image's fitted density over (image, y, x). Lazy; each picture sums to 1.
 
     Parameters
@@ -23,6 +25,8 @@ def densities(fit: xr.Dataset, estimate: str = "pooled") -> xr.DataArray:
         ``"pooled"`` uses every subject. ``"folds"`` adds the dimension ``fold``, labelled by the
         subject that is left out. ``"local"`` blends the folds so that, at each place, the one
         without the nearest observer dominates. It shows what observers agree on.
+    without
+        A subject to leave out of the pooled density: that one fold, without drawing the others.
 
     Notes
     -----
@@ -38,7 +42,12 @@ def densities(fit: xr.Dataset, estimate: str = "pooled") -> xr.DataArray:
         painters = [partial(painter, image) for image in images]
         return chunks.lazy_maps(painters, schema.map_shape(checked), *model_inputs(checked))
 
-    if estimate == "folds":
+    if without is not None:
+        schema.check_choice("With without=, estimate", estimate, ("pooled",))
+        schema.check_choice("without", without, checked.indexes["fold"])
+        values = stack(partial(_paint, checked.indexes["fold"].get_loc(without)))
+        between = {}
+    elif estimate == "folds":
         labels = checked["fold"].variable
         values = da.stack([stack(partial(_paint, fold)) for fold in range(len(labels))], axis=1)
         between = {"fold": labels}

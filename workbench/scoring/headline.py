@@ -7,7 +7,7 @@ import xarray as xr
 from workbench.scoring.summarize import summarize
 
 
-def describe(fit: xr.Dataset) -> str:
+def headline(fit: xr.Dataset) -> str:
     """A fit's headline in a sentence or two."""
     summary = summarize(fit)
     figure = summary.sel(metric="log_likelihood")
