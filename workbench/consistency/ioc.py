@@ -10,7 +10,7 @@ import xarray as xr
 from workbench import schema
 from workbench.consistency.held_out import fixation_metrics
 from workbench.density.center_bias import baseline_grids, center_bias_at
-from workbench.density.fitted import FittedImage, model_inputs, unpack
+from workbench.density.unpack import FittedImage, model_inputs, unpack
 from workbench.runtime import chunks
 from workbench.scoring.participants import observers_code, viewer_coords
 

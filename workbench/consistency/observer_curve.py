@@ -8,7 +8,7 @@ import xarray as xr
 
 from workbench import schema, stats
 from workbench.density import folds
-from workbench.density.cache import cached_fit
+from workbench.density.cached_fit import cached_fit
 from workbench.density.fit import fit
 from workbench.runtime import progress
 

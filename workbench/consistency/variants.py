@@ -10,7 +10,7 @@ import xarray as xr
 from workbench import schema
 from workbench.consistency.ioc import METRICS, ioc
 from workbench.density import options
-from workbench.density.cache import cached_fit
+from workbench.density.cached_fit import cached_fit
 from workbench.runtime import progress
 
 VARIANTS: dict[str, dict[str, Any]] = {

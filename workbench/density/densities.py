@@ -8,7 +8,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.density.compiled import raster
-from workbench.density.fitted import FittedImage, model_inputs, unpack
+from workbench.density.unpack import FittedImage, model_inputs, unpack
 from workbench.runtime import chunks
 
 

@@ -19,7 +19,7 @@ from workbench.density.center_bias import (
 from workbench.density.compiled.batch import all_weights
 from workbench.density.compiled.kernels import CENTER_BIAS, MODEL, X, Y
 from workbench.density.compiled.mixture import BANDWIDTH, COMPONENTS, PILOT, Mixture
-from workbench.density.fitted import parameters_checksum, read_parameters
+from workbench.density.unpack import parameters_checksum, read_parameters
 from workbench.density.folds import Fixations
 from workbench.density.model import model_densities
 from workbench.runtime import progress

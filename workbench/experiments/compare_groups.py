@@ -9,10 +9,10 @@ import xarray as xr
 from scipy.spatial.distance import cdist
 
 from workbench import schema
-from workbench.density.cache import cached_fit
+from workbench.density.cached_fit import cached_fit
 from workbench.density.center_bias import center_bias_at
 from workbench.density.compiled import raster
-from workbench.density.fitted import FittedImage, unpack
+from workbench.density.unpack import FittedImage, unpack
 from workbench.density.folds import by_image
 from workbench.runtime import scheduling
 
