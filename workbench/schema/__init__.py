@@ -6,15 +6,17 @@ A study has its fixations over (image, fixation). What describes an image is a c
 
 from workbench.schema.checks import (
     check_choice,
-    check_fit_is_current,
     check_names,
-    fixations_checksum,
     for_images,
-    is_fit,
     over_images,
     require,
-    require_fit,
     require_study,
+)
+from workbench.schema.fit_checks import (
+    check_fit_is_current,
+    fixations_checksum,
+    is_fit,
+    require_fit,
 )
 from workbench.schema.geometry import (
     ASSUMED_DEGREES,
@@ -28,7 +30,7 @@ from workbench.schema.geometry import (
     known_px_per_degree,
     px_per_degree,
 )
-from workbench.schema.levels import categories, values_of
+from workbench.schema.levels import categories, only_fixations, values_of
 from workbench.schema.map_kinds import by_model, evident_kind, kind_of, normalise, stack_models
 from workbench.schema.map_placing import (
     align_maps,
@@ -84,6 +86,7 @@ __all__ = [
     "maps_from",
     "natural_order",
     "normalise",
+    "only_fixations",
     "over_images",
     "pad",
     "paint_made",

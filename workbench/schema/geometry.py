@@ -18,11 +18,13 @@ def image_geometry(study: xr.Dataset) -> np.ndarray:
 
 def image_coords(study: xr.Dataset | xr.DataArray) -> dict[Hashable, xr.Variable]:
     """The labels, sizes and other coordinates that describe the images."""
-    return {name: c.variable for name, c in study.coords.items() if c.dims == ("image",)}
+    return {
+        name: coord.variable for name, coord in study.coords.items() if coord.dims == ("image",)
+    }
 
 
 def clusters(study: xr.Dataset | xr.DataArray) -> np.ndarray:
-    """For each image, the label of what it is not independent of: its video, or else itself."""
+    """The clip that each frame belongs to. A still image is its own."""
     return study["video" if "video" in study.coords else "image"].values
 
 

@@ -10,10 +10,8 @@ from scipy.special import logsumexp
 from workbench.schema.checks import check_choice, over_images
 
 KINDS = ("map", "density", "log_density")
-
-
-def is_density(values: np.ndarray) -> bool:
-    return evident_kind(values) == "density"
+FLOOR = 1e-9  # of the mean, so that a place that a model rules out still has a finite score
+_LOWEST_LOG = -70  # below the peak; smaller float32 values are subnormal, and slow
 
 
 def evident_kind(values: np.ndarray) -> str:
@@ -27,8 +25,13 @@ def evident_kind(values: np.ndarray) -> str:
 
 def kind_of(maps: xr.DataArray) -> str:
     """What one model's values are; plain maps unless its ``kind`` says otherwise."""
-    kind = maps.attrs.get("kind", maps["kind"].values.flat[0] if "kind" in maps.coords else "map")
-    check_choice("kind", kind := str(kind).replace(" ", "_"), KINDS)
+    kind = "map"
+    if "kind" in maps.attrs:
+        kind = maps.attrs["kind"]
+    elif "kind" in maps.coords:
+        kind = maps["kind"].values.flat[0]
+    kind = str(kind).replace(" ", "_")
+    check_choice("kind", kind, KINDS)
     return kind
 
 
@@ -41,11 +44,8 @@ def by_model(maps: xr.DataArray | Mapping[str, xr.DataArray]) -> dict[str, xr.Da
             f"Expected maps from predict or read_maps, but got a {type(maps).__name__}."
         )
     if "model" not in maps.dims:
-        return {
-            str(
-                maps["model"].item() if "model" in maps.coords else maps.attrs.get("model", "model")
-            ): maps
-        }
+        name = maps["model"].item() if "model" in maps.coords else maps.attrs.get("model", "model")
+        return {str(name): maps}
     models = {str(name): maps.isel(model=n) for n, name in enumerate(maps["model"].values)}
     if len(models) < maps.sizes["model"]:
         raise ValueError("Two models have the same name. Relabel them with assign_coords(model=).")
@@ -81,16 +81,17 @@ def stack_models(models: Mapping[str, xr.DataArray]) -> xr.DataArray:
     return joined.assign_attrs(kind=kinds[0]) if len(set(kinds)) == 1 else joined
 
 
-FLOOR = 1e-9  # of the mean, so that a place that a model rules out still has a finite score
-
-
 def normalise(values: np.ndarray, kind: str, out: np.ndarray, floor: float = FLOOR) -> np.ndarray:
     """Write the values as a density that sums to 1. Plain ones are shifted only if negative."""
     if kind == "log_density":
-        np.exp(np.maximum(values - values.max(), -70), out=out)
+        np.exp(np.maximum(values - values.max(), _LOWEST_LOG), out=out)
     else:
         np.subtract(values, min(values.min(), 0), out=out)
-    if not (mass := out.sum(dtype=float)):
-        out[:], mass = 1, out.size
-    out /= float(mass)
-    return np.maximum(out, floor / out.size, out=out) if floor else out
+    mass = float(out.sum(dtype=float))
+    if mass:
+        out /= mass
+    else:
+        out[:] = 1 / out.size
+    if floor:
+        np.maximum(out, floor / out.size, out=out)
+    return out

@@ -11,7 +11,7 @@ from PIL import Image
 from workbench.runtime import chunks
 from workbench.schema.checks import check_choice, for_images
 from workbench.schema.geometry import image_sizes
-from workbench.schema.map_kinds import KINDS, is_density, kind_of
+from workbench.schema.map_kinds import KINDS, evident_kind, kind_of
 from workbench.schema.maps import as_maps, image_area, map_shape
 from workbench.schema.variables import MAP_DIMS
 
@@ -22,7 +22,7 @@ def maps_from(
     """A lazy stack from one call an image, which returns that image's map."""
     check_choice("kind", kind, KINDS)
     images = zip(makers, study.indexes["image"], image_sizes(study), strict=True)
-    painters = [partial(paint_made, *image, kind) for image in images]
+    painters = [partial(paint_made, make, label, size, kind) for make, label, size in images]
     stack = chunks.lazy_maps(painters, map_shape(study), most=most)
     return as_maps(stack, study, "saliency", kind=kind, model=name)
 
@@ -30,9 +30,11 @@ def maps_from(
 def paint_made(
     make: Callable[[], np.ndarray], label: str, size: np.ndarray, kind: str, picture: np.ndarray
 ) -> None:
+    """Write the map that `make` returns into its image's part of the picture."""
     values = np.asarray(make())
-    if kind == "log_density" and values.size and values.min() >= 0 and not is_density(values):
-        values = values.astype(float) - values.max()  # logits; positive values would raise doubts
+    may_be_logits = kind == "log_density" and values.size and values.min() >= 0
+    if may_be_logits and evident_kind(values) != "density":
+        values = values.astype(float) - values.max()  # or they would be taken for a wrong kind
     image_area(picture, *size)[:] = fit_to_image(values, label, size, kind)
 
 
@@ -47,7 +49,8 @@ def align_maps(study: xr.Dataset, maps: xr.DataArray, name: str) -> da.Array:
             "Pick one of several models with .sel(model=...)."
         )
     images = zip(study.indexes["image"], image_sizes(study), _extents(maps, name), strict=True)
-    painters = [partial(_paint, *image, kind_of(maps)) for image in images]
+    kind = kind_of(maps)
+    painters = [partial(_paint, label, size, extent, kind) for label, size, extent in images]
     data = maps.transpose(*MAP_DIMS).data
     stack = data if isinstance(data, da.Array) else da.from_array(data, (1, -1, -1), name=False)
     return chunks.lazy_maps(painters, map_shape(study), stack)
@@ -66,9 +69,8 @@ def _extents(maps: xr.DataArray, name: str) -> list[np.ndarray | None]:
         steps = np.diff(places)
         step = steps[0] if len(steps) else 1
         is_even = step > 0 and np.allclose(steps, step)
-        if not (
-            len(places) and is_even and places[0] < step and places[-1] + step >= lengths.max()
-        ):
+        spans_images = len(places) and places[0] < step and places[-1] + step >= lengths.max()
+        if not (is_even and spans_images):
             raise ValueError(
                 f"{name} was cropped or reordered along {axis}, so it no longer lies on its images. "
                 "Use the whole maps. If that was meant, drop their x and y coordinates."
@@ -85,13 +87,19 @@ def _paint(
     picture: np.ndarray,
     given: np.ndarray,
 ) -> None:
-    values = without_padding(given) if extent is None else given[: extent[1], : extent[0]]
+    if extent is None:
+        values = without_padding(given)
+    else:
+        columns, rows = extent
+        values = given[:rows, :columns]
     image_area(picture, *size)[:] = fit_to_image(values, label, size, kind)
 
 
 def without_padding(values: np.ndarray) -> np.ndarray:
     """A picture without the NaN beyond its right and bottom edges."""
-    return values[: (~np.isnan(values[:, 0])).sum(), : (~np.isnan(values[0])).sum()]
+    rows = np.count_nonzero(~np.isnan(values[:, 0]))
+    columns = np.count_nonzero(~np.isnan(values[0]))
+    return values[:rows, :columns]
 
 
 def fit_to_image(values: np.ndarray, label: str, size: np.ndarray, kind: str) -> np.ndarray:
@@ -101,7 +109,26 @@ def fit_to_image(values: np.ndarray, label: str, size: np.ndarray, kind: str) ->
             f"The map of {label!r} must be a 2-D array of numbers, not {values.shape}."
         )
     values = np.asarray(values, np.float32)
-    lowest, highest = values.min(), values.max()
+    _check_values(values, label, kind)
+    width, height = size
+    rows, columns = values.shape
+    if (columns, rows) == (width, height):
+        return values
+    # Either side may have been rounded by up to a pixel, at the coarser of the two sizes.
+    if abs(columns * height - rows * width) > max(width + height, columns + rows):
+        raise ValueError(
+            f"The map of {label!r} is {columns}x{rows} and its image is {width}x{height}. Their "
+            "shapes differ, so resizing would shift it. Crop or transpose the map."
+        )
+    if kind == "log_density":  # minus infinity cannot be interpolated
+        values = np.maximum(values, values.max() - 100)
+    return np.asarray(Image.fromarray(values).resize((width, height), Image.Resampling.BILINEAR))
+
+
+def _check_values(values: np.ndarray, label: str, kind: str) -> None:
+    """Refuse values that are not numbers, or that a map of this kind cannot have."""
+    lowest = values.min()
+    highest = values.max()
     if not (np.isfinite(highest) and (np.isfinite(lowest) or kind == "log_density")):
         raise ValueError(
             f"The map of {label!r} holds NaN or infinity. Replace those values, or leave that "
@@ -112,20 +139,10 @@ def fit_to_image(values: np.ndarray, label: str, size: np.ndarray, kind: str) ->
             f"The map of {label!r} is no density: it runs from {lowest:g} to {highest:g}. "
             "Set its kind to 'map' or 'log_density'."
         )
-    if kind == "log_density" and 0 <= lowest < highest and (highest <= 1 or lowest < highest / 100):
+    like_probabilities = 0 <= lowest < highest and (highest <= 1 or lowest < highest / 100)
+    if kind == "log_density" and like_probabilities:
         raise ValueError(
             f"The map of {label!r} is no log density: it runs from {lowest:g} to {highest:g}, and "
             "logarithms of probabilities are negative. After np.exp, set its kind with "
             "maps.assign_attrs(kind='density')."
         )
-    (width, height), (rows, columns) = size, values.shape
-    if (columns, rows) == (width, height):
-        return values
-    # Either side may have been rounded by up to a pixel, at the coarser of the two sizes.
-    if abs(columns * height - rows * width) > max(width + height, columns + rows):
-        raise ValueError(
-            f"The map of {label!r} is {columns}x{rows} and its image is {width}x{height}. Their "
-            "shapes differ, so resizing would shift it. Crop or transpose the map."
-        )
-    values = np.maximum(values, highest - 100) if kind == "log_density" else values
-    return np.asarray(Image.fromarray(values).resize((width, height), Image.Resampling.BILINEAR))

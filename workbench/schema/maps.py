@@ -34,5 +34,6 @@ def map_shape(study: xr.Dataset | xr.DataArray) -> tuple[int, int]:
 
 def image_area(picture: np.ndarray, width: int, height: int) -> np.ndarray:
     """Blank what lies beyond a smaller image's edge, and return the view of what lies within."""
-    picture[..., height:, :] = picture[..., :height, width:] = np.nan
+    picture[..., height:, :] = np.nan
+    picture[..., :height, width:] = np.nan
     return picture[..., :height, :width]

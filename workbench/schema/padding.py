@@ -3,8 +3,8 @@
 import uuid
 from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
-from itertools import pairwise, starmap
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -26,21 +26,16 @@ def pad(values: np.ndarray, image: np.ndarray, slot: np.ndarray, shape: tuple) -
 
 def lazy_pad(values: np.ndarray, image: np.ndarray, slot: np.ndarray, shape: tuple) -> da.Array:
     """As `pad`, for values sorted by image, but chunk by chunk on demand. So padding takes no memory."""
-    firsts, name = (
-        [*range(0, shape[0], images_per_chunk(shape[1])), shape[0]],
-        f"pad-{uuid.uuid4().hex}",
-    )
-    runs = list(starmap(slice, pairwise(np.searchsorted(image, firsts))))
-    counts = tuple(np.diff(firsts).tolist())
-    graph = {
-        (name, n, 0): (
-            partial(_pad_chunk, values[run], image[run], slot[run], (count, shape[1]), first),
-        )
-        for n, (run, first, count) in enumerate(zip(runs, firsts, counts, strict=False))
-    }
-    return da.Array(
-        graph, name, (counts, (shape[1],)), meta=pad(values[:0], image[:0], slot[:0], (0, 0))
-    )
+    images, slots = shape
+    edges = [*range(0, images, images_per_chunk(slots)), images]
+    name = f"pad-{uuid.uuid4().hex}"
+    graph = {}
+    for n, (first, end) in enumerate(pairwise(edges)):
+        own = slice(*np.searchsorted(image, [first, end]))
+        task = partial(_pad_chunk, values[own], image[own], slot[own], (end - first, slots), first)
+        graph[name, n, 0] = (task,)
+    chunks = (tuple(np.diff(edges).tolist()), (slots,))
+    return da.Array(graph, name, chunks, meta=pad(values[:0], image[:0], slot[:0], (0, 0)))
 
 
 def _pad_chunk(
@@ -53,53 +48,71 @@ def from_rows(rows: pd.DataFrame, image: np.ndarray, coords: Mapping[Any, Any]) 
     """Pad a table whose rows are sorted by `image`, their positions among the images."""
     empty = xr.Dataset(coords=coords)
     counts = np.bincount(image, minlength=empty.sizes["image"])
-    slot = np.arange(len(image)) - (np.cumsum(counts) - counts)[image]
-    shape = (len(counts), int(max(1, counts.max())))
-
-    def shared(column: pd.Series) -> np.ndarray:  # one object a label, not one a row
-        if column.dtype.kind in "fiub":
-            return column.to_numpy()
-        codes, labels = pd.factorize(column)
-        return np.append(labels.to_numpy(object), "")[codes]
-
+    first_row = np.cumsum(counts) - counts
+    slot = np.arange(len(image)) - first_row[image]
+    slots = int(max(1, counts.max()))
     variables = {
-        name: (FIXATION_DIMS, lazy_pad(shared(rows[name]), image, slot, shape)) for name in rows
+        name: (FIXATION_DIMS, lazy_pad(_as_array(rows[name]), image, slot, (len(counts), slots)))
+        for name in rows
     }
     # Numbered slots let xarray join studies whose padding differs.
-    return xr.Dataset(variables, empty.coords).assign_coords(fixation=np.arange(shape[1]))
+    return xr.Dataset(variables, empty.coords).assign_coords(fixation=np.arange(slots))
 
 
-def to_rows(
-    study: xr.Dataset, names: Iterable[Hashable]
-) -> tuple[np.ndarray, np.ndarray, dict[Hashable, np.ndarray]]:
-    """Drop the padding: each fixation's image position, its slot, and the named variables."""
-    names, sizes = list(names), {dim: study.sizes[dim] for dim in FIXATION_DIMS}
+def _as_array(column: pd.Series) -> np.ndarray:
+    """Numbers as they are, and text with one object a label instead of one a row."""
+    if column.dtype.kind in "fiub":
+        return column.to_numpy()
+    codes, labels = pd.factorize(column)
+    return np.append(labels.to_numpy(object), "")[codes]  # a missing value has the code -1
+
+
+class Rows(NamedTuple):
+    """A study's fixations without padding, sorted by image."""
+
+    image: np.ndarray  # positions along `image`
+    slot: np.ndarray  # positions along `fixation`
+    columns: dict[Hashable, np.ndarray]
+
+
+def to_rows(study: xr.Dataset, names: Iterable[Hashable]) -> Rows:
+    """Drop the padding from the named variables, one chunk at a time."""
+    names = list(names)
+    sizes = {dim: study.sizes[dim] for dim in FIXATION_DIMS}
     arrays = [study.variables[name].set_dims(sizes).data for name in ("x", *names)]
-    if not any(isinstance(array, da.Array) for array in arrays):
-        parts = _without_padding(*arrays)
+    if any(isinstance(array, da.Array) for array in arrays):
+        parts = _each_chunk_without_padding(arrays)
     else:
-        chunks = (arrays[0].chunks[0] if isinstance(arrays[0], da.Array) else -1, -1)
-        lazy = (
-            a.rechunk(chunks) if isinstance(a, da.Array) else da.from_array(a, chunks, name=False)
-            for a in arrays
-        )
-        operands = [part for array in lazy for part in (array, "ij")]
-        meta, token = np.empty((0, 0), object), f"rows-{uuid.uuid4().hex}"
-        blocks = da.blockwise(
-            _without_padding,
-            "ij",
-            *operands,
-            adjust_chunks={"i": 1, "j": 2 + len(names)},
-            meta=meta,
-            name=token,
-        )
-        parts = blocks.compute(optimize_graph=False, **scheduling.local())
-    counts, slot, *columns = map(np.concatenate, parts.T)
-    return np.arange(len(counts)).repeat(counts), slot, dict(zip(names, columns, strict=True))
+        parts = _without_padding(*arrays)
+    counts, slot, *columns = (np.concatenate(of_chunks) for of_chunks in parts.T)
+    image = np.arange(len(counts)).repeat(counts)
+    return Rows(image, slot, dict(zip(names, columns, strict=True)))
 
 
 def _without_padding(x: np.ndarray, *arrays: np.ndarray) -> np.ndarray:
+    """Each image's count, the slots, and each array's values: one row of objects, as dask needs."""
     real = ~np.isnan(x)
-    return np.fromiter(
-        [real.sum(axis=1), real.nonzero()[1], *(array[real] for array in arrays)], object
-    )[None]
+    _, slot = real.nonzero()
+    results = [real.sum(axis=1), slot, *(array[real] for array in arrays)]
+    return np.fromiter(results, object)[None]
+
+
+def _each_chunk_without_padding(arrays: list[Any]) -> np.ndarray:
+    """A row from `_without_padding` for each chunk of x, which is the first array."""
+    x = arrays[0]
+    chunks = (x.chunks[0] if isinstance(x, da.Array) else -1, -1)
+    operands: list[Any] = []
+    for array in arrays:
+        if isinstance(array, da.Array):
+            operands += [array.rechunk(chunks), "ij"]
+        else:
+            operands += [da.from_array(array, chunks, name=False), "ij"]
+    rows = da.blockwise(
+        _without_padding,
+        "ij",
+        *operands,
+        adjust_chunks={"i": 1, "j": 1 + len(arrays)},
+        meta=np.empty((0, 0), object),
+        name=f"rows-{uuid.uuid4().hex}",
+    )
+    return rows.compute(optimize_graph=False, **scheduling.local())

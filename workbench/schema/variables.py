@@ -13,7 +13,9 @@ Labelled = TypeVar("Labelled", xr.Dataset, xr.DataArray)
 
 FIXATION_DIMS = ("image", "fixation")
 MAP_DIMS = ("image", "y", "x")
-CHUNK_SLOTS = 2**15
+_USUAL_CHUNK_SLOTS = 2**15
+_MOST_CHUNK_SLOTS = 2**20
+_FEWEST_CHUNK_IMAGES = 32  # or one crowded image would give all the others tiny chunks
 
 BITS = "bit/fixation"
 MEANINGS: dict[Hashable, tuple[str, str]] = {
@@ -80,25 +82,26 @@ MEANINGS: dict[Hashable, tuple[str, str]] = {
 def finish(result: Labelled, *, chunked: bool = True, **attrs: Any) -> Labelled:
     """Give a new result its units and settings. One that holds fixations is chunked along ``image``."""
     if isinstance(result, xr.DataArray):
-        return finish(result.to_dataset())[result.name].assign_attrs(
-            attrs, workbench_version=__version__
-        )
+        described = finish(result.to_dataset())[result.name]
+        return described.assign_attrs(attrs, workbench_version=__version__)
     result = result.copy()
-    chunked = chunked and "fixation" in result.dims
-    step = images_per_chunk(result.sizes.get("fixation", 1))
     for name, variable in result.variables.items():
         if name in MEANINGS:
             long_name, units = MEANINGS[name]
-            variable.attrs = {"long_name": long_name, "units": units} | variable.attrs
-        if (
-            chunked
-            and name in result.data_vars
-            and "image" in variable.dims
-            and not variable.chunks
-        ):
+            variable.attrs = {"long_name": long_name, "units": units, **variable.attrs}
+    if chunked and "fixation" in result.dims:
+        _chunk_in_place(result)
+    return result.assign_attrs(attrs, workbench_version=__version__)
+
+
+def _chunk_in_place(study: xr.Dataset) -> None:
+    """As ``study.chunk``, without hashing the values or chunking the coordinates."""
+    step = images_per_chunk(study.sizes["fixation"])
+    for name in study.data_vars:
+        variable = study.variables[name]
+        if "image" in variable.dims and not variable.chunks:
             chunks = tuple(step if dim == "image" else -1 for dim in variable.dims)
             variable.data = da.from_array(variable.data, chunks=chunks, name=False)
-    return result.assign_attrs(attrs, workbench_version=__version__)
 
 
 def provenance(source: xr.Dataset | xr.DataArray) -> dict[str, Any]:
@@ -107,9 +110,16 @@ def provenance(source: xr.Dataset | xr.DataArray) -> dict[str, Any]:
 
 
 def images_per_chunk(slots: int) -> int:
-    return max(CHUNK_SLOTS // max(slots, 1), min(32, 2**20 // max(slots, 1)), 1)
+    """How many images with so many fixation slots each go into a chunk."""
+    slots = max(slots, 1)
+    usual = max(_USUAL_CHUNK_SLOTS // slots, _FEWEST_CHUNK_IMAGES)
+    return max(min(usual, _MOST_CHUNK_SLOTS // slots), 1)
 
 
 def natural_order(labels: Iterable[str]) -> list[str]:
     """Sort labels as people do: "2.jpg" before "10.jpg"."""
-    return sorted(labels, key=lambda s: (re.sub(r"\d+", lambda m: m[0].zfill(20), s), s))
+
+    def with_long_numbers(label: str) -> tuple[str, str]:
+        return re.sub(r"\d+", lambda number: number[0].zfill(20), label), label
+
+    return sorted(labels, key=with_long_numbers)

@@ -177,7 +177,7 @@ def with_checksum(stored: xr.Dataset) -> xr.Dataset:
     if "n_fixations" not in stored or not schema.is_fit(stored) or "fixations_checksum" in stored:
         return stored
     try:
-        checksums, _ = schema.fixations_checksum(schema.require_fit(stored))
+        checksums = schema.fixations_checksum(schema.require_fit(stored))
     except ValueError:  # it opens all the same, and what would use it says what is wrong
         return stored
     return stored.assign(
