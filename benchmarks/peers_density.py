@@ -11,8 +11,8 @@ from scipy.optimize import minimize
 
 import workbench as wb
 from benchmarks.report import publish, race, seconds
-from workbench.density.compiled import kernels, mixture
-from workbench.runtime import lanes as simd
+from workbench.density.compiled import kernels, layout, mixture
+from workbench.runtime import lanes
 from workbench.runtime.compiling import compiled
 
 SIMPLE = {
@@ -55,27 +55,27 @@ def their_held_out_auc(stimuli, fixations):
 
 @compiled
 def exponentials(values, count):
-    lanes = simd.splat(0)
-    for i in range(0, count, simd.LANES):
-        lanes += simd.exp2(simd.load(values, i % 1024))
-    return simd.total(lanes)
+    sums = lanes.splat(0)
+    for i in range(0, count, lanes.LANES):
+        sums += lanes.exp2(lanes.load(values, i % 1024))
+    return lanes.total(sums)
 
 
 @compiled
 def evaluations(sample, model, theta):
-    return sum([mixture.log_likelihood(sample, model, theta)[0] for _ in range(1000)])
+    return sum([mixture.log_likelihood(sample, model, theta).value for _ in range(1000)])
 
 
 def inner_loop(study):
     """One adaptive evaluation with its gradient, against its exponentials."""
     rows = wb.to_table(study.isel(image=0))
-    points = np.ones((5, len(rows)), np.float32)
-    points[:2] = rows[["x", "y"]].T
+    points = np.ones((len(rows), layout.LIFT), np.float32)
+    points[:, [layout.X, layout.Y]] = rows[["x", "y"]]
     starts = np.cumulative_sum(rows.groupby("subject").size(), include_initial=True)
     sample = kernels.make_sample(points, starts, np.array([800.0, 600.0]), np.ones(15, bool))
     model, theta = (
         mixture.Mixture(True, np.array([np.nan, np.nan, np.nan, 0])),
-        np.zeros(mixture.PARAMETERS),
+        np.zeros(layout.PARAMETERS),
     )
     theta[:2] = 3
     values = -np.random.default_rng(0).uniform(0, 30, 2 * len(rows) ** 2).astype(np.float32)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from tests import plain
-from workbench.density.compiled import kernels, mixture
+from workbench.density.compiled import kernels, layout, mixture
 
 PAPER = {"parameters": "per_image", "validation": "loso", "components": ["uniform"]}
 PINNED = {"bandwidth": 9, "pilot_bandwidth": 14, "uniform": 0.03}
@@ -62,12 +62,11 @@ def test_two_points_have_the_analytic_score():
 @pytest.mark.parametrize("tilted", [False, True])
 def test_gradient_matches_finite_differences(held, tilted):
     random = np.random.default_rng(0)
-    points = (random.uniform(0, 1, (5, 50)) * [[100], [80], [3], [2], [3]]).astype(np.float32)
-    points[kernels.COUNT] = np.ceil(points[kernels.COUNT])
+    points = random.uniform(0, 3, (50, layout.LIFT)).astype(np.float32)
+    points[:, [layout.X, layout.Y]] = random.uniform(0, [100, 80], (50, 2))
+    points[:, layout.COUNT] = np.ceil(points[:, layout.COUNT])
     if tilted:
-        points = np.vstack(
-            [points, random.normal(0, 0.3, (1 + kernels.TILT_TERMS, 50))], dtype="f4"
-        )
+        points = np.hstack([points, random.normal(0, 0.3, (50, 1 + layout.TILT_TERMS))], dtype="f4")
     sample = kernels.make_sample(
         points, np.arange(0, 51, 10), np.array([100.0, 80]), np.ones(5, bool)
     )
@@ -75,13 +74,15 @@ def test_gradient_matches_finite_differences(held, tilted):
     theta = np.array([2.2, 2.5, -1, -0.5, -2])
     numeric = [
         (
-            mixture.log_likelihood(sample, model, theta + step)[0]
-            - mixture.log_likelihood(sample, model, theta - step)[0]
+            mixture.log_likelihood(sample, model, theta + step).value
+            - mixture.log_likelihood(sample, model, theta - step).value
         )
         / 0.02
         for step in 0.01 * np.eye(len(theta))
     ]
-    np.testing.assert_allclose(mixture.log_likelihood(sample, model, theta)[1], numeric, atol=3e-3)
+    np.testing.assert_allclose(
+        mixture.log_likelihood(sample, model, theta).gradient, numeric, atol=3e-3
+    )
 
 
 @pytest.mark.parametrize(

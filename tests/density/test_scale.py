@@ -8,7 +8,7 @@ import pytest
 
 import workbench as wb
 from workbench.cli import main
-from workbench.density import priors, resume
+from workbench.density import dispatch
 from workbench.density.compiled import binning
 from workbench.runtime import progress
 
@@ -43,11 +43,11 @@ def test_padding_takes_no_memory():
 
 
 def test_an_interrupted_fit_resumes(tmp_path, monkeypatch):
-    study, calls, call = wb.simulate_study(60), [], priors._call
+    study, calls, call = wb.simulate_study(60), [], dispatch._call
     expected = wb.fit(study)
     monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path))
-    monkeypatch.setattr(resume, "LONG_JOB", 0)
-    monkeypatch.setattr(priors, "_call", lambda *given: calls.append(given[0]) or call(*given))
+    monkeypatch.setattr(dispatch, "LONG_JOB", 0)
+    monkeypatch.setattr(dispatch, "_call", lambda *given: calls.append(given[0]) or call(*given))
 
     def interrupt(stage, fraction):
         if stage == "Scoring":

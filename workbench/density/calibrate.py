@@ -1,10 +1,15 @@
 """Saliency maps as densities."""
 
+from functools import partial
+
+import cv2
+import dask.array as da
+import numpy as np
 import xarray as xr
 
 from workbench import schema
-from workbench.density import folds
-from workbench.density.model import model_densities
+from workbench.density import calibration, folds
+from workbench.runtime import chunks
 
 
 def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
@@ -13,13 +18,67 @@ def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
     A plain map gets the blur, rising nonlinearity and share of the centre bias that best predict
     the study's fixations, in ten-fold cross-validation over images. Densities and log densities
     are only normalised.
+
+    Parameters
+    ----------
+    study
+        From `read_fixations` or `load_dataset`.
+    maps
+        From `predict` or `read_maps`, of one model or several.
+
+    Returns
+    -------
+    The probability of each pixel, lazily, over the same dimensions as `maps`.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(4, size=(200, 150))
+    >>> pictures = wb.calibrate(study, wb.predict(study, "spectral_residual"))
+    >>> pictures.attrs["kind"], round(float(pictures[0].sum()), 3)
+    ('density', 1.0)
     """
     study = schema.require_study(study)
     fixations = folds.gather(study)
-    stacks = {
-        name: schema.as_maps(
-            model_densities(study, fixations, one), study, "density", kind="density"
-        )
-        for name, one in schema.by_model(maps).items()
-    }
-    return schema.stack_models(stacks) if "model" in maps.dims else next(iter(stacks.values()))
+    stacks = {}
+    for name, one in schema.by_model(maps).items():
+        values = model_densities(study, fixations, one)
+        stacks[name] = schema.as_maps(values, study, "density", kind="density")
+    if "model" in maps.dims:
+        return schema.stack_models(stacks)
+    (only,) = stacks.values()
+    return only
+
+
+def model_densities(study: xr.Dataset, fixations: folds.Fixations, model: xr.DataArray) -> da.Array:
+    """One model's lazy densities on the study's images. Plain maps are read once, now."""
+    maps = schema.align_maps(study, model, "model")
+    sizes = schema.image_sizes(study)
+    kind = schema.kind_of(model)
+    if kind != "map":
+        painters = [partial(_paint_normalised, size, kind) for size in sizes]
+        return chunks.lazy_maps(painters, schema.map_shape(study), maps)
+
+    measures = [partial(_shrink, size) for size in sizes]
+    coarse = chunks.measure_maps(measures, maps, stage="Reading maps")
+    calibrated = calibration.calibrated(study, fixations, coarse)
+    painters = [
+        partial(_paint_calibrated, size, one) for size, one in zip(sizes, calibrated, strict=True)
+    ]
+    return chunks.lazy_maps(painters, schema.map_shape(study))
+
+
+def _paint_normalised(size: np.ndarray, kind: str, picture: np.ndarray, values: np.ndarray) -> None:
+    width, height = size
+    schema.normalise(values[:height, :width], kind, schema.image_area(picture, width, height))
+
+
+def _shrink(size: np.ndarray, values: np.ndarray) -> np.ndarray:
+    width, height = size
+    return calibration.coarse_map(values[:height, :width])
+
+
+def _paint_calibrated(
+    size: np.ndarray, calibrated: calibration.CalibratedMap, picture: np.ndarray
+) -> None:
+    values = cv2.resize(calibrated.density(), size.tolist())
+    schema.image_area(picture, *size)[:] = values / values.sum(dtype=float)

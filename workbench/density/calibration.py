@@ -1,4 +1,6 @@
-"""Turn plain saliency maps into densities: a blur, a rising nonlinearity and a centre bias.
+"""Turn plain saliency maps into densities: a blur, a rising curve and a centre bias.
+
+    p(x) is proportional to curve[level of the blurred map at x] * center_bias(x) ** power
 
 A map says only which places are more salient, so all three are fitted to fixations, and never to
 those on the image that they are applied to. Maps are kept at COARSE pixels a side for this, which
@@ -9,7 +11,6 @@ from functools import partial
 from typing import NamedTuple
 
 import cv2
-import dask.array as da
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -25,16 +26,46 @@ FOLDS = 10
 LEVELS = 48
 BLURS = np.array([0, 0.4, 0.8, 1.6]) / schema.ASSUMED_DEGREES  # of the longer side
 BIAS_POWERS = np.array([0, 0.5, 0.75, 1])
+
 _LEVEL_CENTRES = (np.arange(LEVELS) + 0.5) / LEVELS
-_PRIOR_FIXATIONS = 0.25  # per level, for the belief that density is proportional to the map
+# Before any data, density is believed to be nearly proportional to the map.
+_EXPECTED_CURVE = 0.03 + _LEVEL_CENTRES**2
+_PRIOR_FIXATIONS = 0.25  # per level, behind that belief
+_CURVE_STEPS = 12
+_ORDER_SLOPE = 0.01  # keeps the map's order where the fitted curve is flat
 
 
 class Calibration(NamedTuple):
-    """What turns one coarse map into a density."""
+    """What turns a coarse map into a density."""
 
     blur: float
     bias_power: float
-    curve: np.ndarray  # log density at each level
+    log_curve: np.ndarray  # at each level
+
+
+class CalibratedMap(NamedTuple):
+    """One image's coarse map, with a calibration that was fitted to other images."""
+
+    coarse: np.ndarray
+    center_bias: np.ndarray
+    calibration: Calibration
+
+    def density(self) -> np.ndarray:
+        """The coarse density over uniform."""
+        levels = _levels(self.coarse, self.calibration.blur)
+        logits = np.interp(levels, _LEVEL_CENTRES, self.calibration.log_curve)
+        logits += _ORDER_SLOPE * levels
+        logits += self.calibration.bias_power * _log_bias(self.center_bias, self.coarse)
+        density = np.exp(logits, dtype=np.float32)
+        return density / density.mean()
+
+
+class _Tally(NamedTuple):
+    """All that the fit needs of an image. For several, each array has a first axis over them."""
+
+    fixations: np.ndarray  # (blur, level)
+    area: np.ndarray  # (blur, power, level), weighted by that power of the centre bias
+    log_bias: np.ndarray  # summed over the fixations
 
 
 def coarse_map(values: np.ndarray) -> np.ndarray:
@@ -43,7 +74,35 @@ def coarse_map(values: np.ndarray) -> np.ndarray:
     scale = min(1, COARSE / max(height, width))
     size = max(1, round(width * scale)), max(1, round(height * scale))
     small = cv2.resize(values - values.min(), size, interpolation=cv2.INTER_AREA)
-    return np.rint(small / (small.max() or 1) * 65535).astype(np.uint16)
+    return np.rint(small / (small.max() or 1) * np.iinfo(np.uint16).max).astype(np.uint16)
+
+
+def calibrated(
+    study: xr.Dataset,
+    fixations: Fixations,
+    coarse: list[np.ndarray],
+    grids: np.ndarray | None = None,
+) -> list[CalibratedMap]:
+    """Calibrate each image's `coarse_map`, in cross-validation over images or clips."""
+    if grids is None:
+        grids = center_bias_grids(study, fixations)
+    relative = fixations.position / schema.image_sizes(study)[fixations.image]
+    measures = [
+        partial(_tally, coarse[n], grids[n], relative[own])
+        for n, own in enumerate(by_image(fixations, len(coarse)))
+    ]
+    each_image = chunks.measure_maps(measures, stage="Calibrating")
+    tallies = [np.stack(field) for field in zip(*each_image, strict=True)]
+
+    cluster, _ = pd.factorize(schema.clusters(study), sort=True)
+    image_fold = cluster % FOLDS
+    calibrations = {}
+    for fold in np.unique(image_fold):
+        others = _Tally(*(field[image_fold != fold] for field in tallies))
+        calibrations[fold] = _best_calibration(others)
+    return [
+        CalibratedMap(coarse[n], grids[n], calibrations[fold]) for n, fold in enumerate(image_fold)
+    ]
 
 
 def _levels(coarse: np.ndarray, blur: float) -> np.ndarray:
@@ -56,86 +115,48 @@ def _levels(coarse: np.ndarray, blur: float) -> np.ndarray:
 
 
 def _log_bias(grid: np.ndarray, coarse: np.ndarray) -> np.ndarray:
-    return np.log(cv2.resize(grid, coarse.shape[::-1]))
+    height, width = coarse.shape
+    return np.log(cv2.resize(grid, (width, height)))
 
 
-def _tally(coarse: np.ndarray, grid: np.ndarray, relative: np.ndarray) -> tuple[np.ndarray, ...]:
-    """All that the fit needs of an image: fixations and biased area at each level, and bias scores."""
-    column, row = (relative * coarse.shape[::-1]).astype(int).T
+def _tally(coarse: np.ndarray, grid: np.ndarray, relative: np.ndarray) -> _Tally:
+    height, width = coarse.shape
+    column, row = (relative * (width, height)).astype(int).T
     log_bias = _log_bias(grid, coarse)
     biases = np.exp(BIAS_POWERS[:, None].astype(np.float32) * log_bias.ravel()) / coarse.size
-    counts, areas = [], []
+    fixations = []
+    area = []
     for blur in BLURS:
         level = np.minimum(_levels(coarse, blur) * LEVELS, LEVELS - 1).astype(np.intp)
-        counts.append(np.bincount(level[row, column], minlength=LEVELS))
-        areas.append([np.bincount(level.ravel(), bias, LEVELS) for bias in biases])
-    return np.array(counts), np.array(areas), log_bias[row, column].sum()
+        fixations.append(np.bincount(level[row, column], minlength=LEVELS))
+        area.append([np.bincount(level.ravel(), bias, LEVELS) for bias in biases])
+    return _Tally(np.array(fixations), np.array(area), log_bias[row, column].sum())
 
 
-def _fit_curve(counts: np.ndarray, areas: np.ndarray) -> tuple[float, np.ndarray]:
-    """The rising curve with the highest likelihood, by minorise-maximise steps; and that likelihood."""
-    expected = 0.03 + _LEVEL_CENTRES**2
-    curve, fixations, hits = expected, counts.sum(axis=1), counts.sum(axis=0)
-    for _ in range(12):
-        exposure = fixations / (areas @ curve) @ areas + _PRIOR_FIXATIONS / expected
-        curve = isotonic_regression((hits + _PRIOR_FIXATIONS) / exposure, weights=exposure).x
-    return hits @ np.log(curve) - fixations @ np.log(areas @ curve), np.log(curve)
+def _best_calibration(tallies: _Tally) -> Calibration:
+    candidates = []
+    scores = []
+    for b, blur in enumerate(BLURS):
+        for p, power in enumerate(BIAS_POWERS):
+            score, curve = _fit_curve(tallies.fixations[:, b], tallies.area[:, b, p])
+            scores.append(score + power * tallies.log_bias.sum())
+            candidates.append(Calibration(blur, power, np.log(curve)))
+    return candidates[np.argmax(scores)]
 
 
-def _calibrate(counts: np.ndarray, areas: np.ndarray, bias: np.ndarray) -> Calibration:
-    candidates = [
-        (score + power * bias.sum(), Calibration(blur, power, curve))
-        for b, blur in enumerate(BLURS)
-        for p, power in enumerate(BIAS_POWERS)
-        for score, curve in [_fit_curve(counts[:, b], areas[:, b, p])]
-    ]
-    return max(candidates, key=lambda candidate: candidate[0])[1]
+def _fit_curve(fixations: np.ndarray, area: np.ndarray) -> tuple[float, np.ndarray]:
+    """The highest log-likelihood that a rising curve f reaches, and that curve.
 
+    With n_il fixations and an area of a_il at level l of image i, it is
 
-def calibrated(
-    study: xr.Dataset,
-    fixations: Fixations,
-    coarse: list[np.ndarray],
-    grids: np.ndarray | None = None,
-) -> list[partial]:
-    """For each image, a call that returns its coarse density over uniform."""
-    grids = center_bias_grids(study, fixations) if grids is None else grids
-    relative = fixations.position / schema.image_sizes(study)[fixations.image]
-    images = zip(coarse, grids, by_image(fixations, len(coarse)), strict=True)
-    tallies = [partial(_tally, values, grid, relative[own]) for values, grid, own in images]
-    parts = list(
-        map(np.stack, zip(*chunks.measure_maps(tallies, stage="Calibrating"), strict=True))
-    )
-    fold = pd.factorize(schema.clusters(study), sort=True)[0] % FOLDS
-    fits = {number: _calibrate(*(part[fold != number] for part in parts)) for number in set(fold)}
-    return [partial(_density, coarse[n], grids[n], fits[number]) for n, number in enumerate(fold)]
+        sum_il n_il ln f_l - sum_i n_i ln(sum_l a_il f_l)
 
-
-def _density(coarse: np.ndarray, grid: np.ndarray, calibration: Calibration) -> np.ndarray:
-    levels = _levels(coarse, calibration.blur)
-    # A slight slope keeps the map's order where the fitted curve is flat.
-    logits = np.interp(levels, _LEVEL_CENTRES, calibration.curve) + 0.01 * levels
-    density = np.exp(logits + calibration.bias_power * _log_bias(grid, coarse), dtype=np.float32)
-    return density / density.mean()
-
-
-def calibrated_stack(study: xr.Dataset, fixations: Fixations, maps: da.Array) -> da.Array:
-    """Lazy full-size densities from a stack of plain maps, which is read once, now."""
-    sizes = schema.image_sizes(study)
-    coarse = chunks.measure_maps(
-        [partial(_shrink, size) for size in sizes], maps, stage="Reading maps"
-    )
-    painters = [
-        partial(_paint, *image)
-        for image in zip(calibrated(study, fixations, coarse), sizes, strict=True)
-    ]
-    return chunks.lazy_maps(painters, schema.map_shape(study))
-
-
-def _shrink(size: np.ndarray, values: np.ndarray) -> np.ndarray:
-    return coarse_map(values[: size[1], : size[0]])
-
-
-def _paint(density: partial, size: np.ndarray, picture: np.ndarray) -> None:
-    values = cv2.resize(density(), size.tolist())
-    schema.image_area(picture, *size)[:] = values / values.sum(dtype=float)
+    Each step holds the images' sums fixed, which leaves an isotonic regression (minorise-maximise).
+    """
+    per_image = fixations.sum(axis=1)
+    per_level = fixations.sum(axis=0)
+    curve = _EXPECTED_CURVE
+    for _ in range(_CURVE_STEPS):
+        exposure = per_image / (area @ curve) @ area + _PRIOR_FIXATIONS / _EXPECTED_CURVE
+        curve = isotonic_regression((per_level + _PRIOR_FIXATIONS) / exposure, weights=exposure).x
+    return per_level @ np.log(curve) - per_image @ np.log(area @ curve), curve

@@ -1,5 +1,6 @@
 """A fit's densities as lazy pictures."""
 
+from collections.abc import Callable
 from functools import partial
 
 import dask.array as da
@@ -7,15 +8,20 @@ import numpy as np
 import xarray as xr
 
 from workbench import schema
-from workbench.density.compiled import raster
-from workbench.density.unpack import FittedImage, model_inputs, unpack
+from workbench.density import evaluate
+from workbench.density.components import KDE
+from workbench.density.evaluate import Density
+from workbench.density.unpack import model_inputs, unpack
 from workbench.runtime import chunks
+
+ESTIMATES = ("pooled", "folds", "local")
+_FAINT = 1e-18  # added to each subject's KDE, so that far from everyone the folds count equally
 
 
 def densities(
     fit: xr.Dataset, estimate: str = "pooled", *, without: str | None = None
 ) -> xr.DataArray:
-    """Each image's fitted density over (image, y, x). Lazy; each picture sums to 1.
+    """Each image's fitted density, as a lazy picture that sums to 1.
 
     Parameters
     ----------
@@ -28,59 +34,78 @@ def densities(
     without
         A subject to leave out of the pooled density: that one fold, without drawing the others.
 
+    Returns
+    -------
+    The probability of each pixel, over (image, y, x). A picture is NaN beyond its image's edge, for
+    an image without a fit, and for the fold of a subject who did not see the image.
+
     Notes
     -----
     Pooled and local densities have seen every subject, so scoring them on the same fixations
-    flatters them. A picture is NaN beyond its image's edge, for an image without a fit, and for
-    the fold of a subject who did not see the image.
-    """
-    schema.check_choice("estimate", estimate, ("pooled", "folds", "local"))
-    checked = schema.require_fit(fit)
-    images, _ = unpack(checked)
+    flatters them.
 
-    def stack(painter: partial) -> da.Array:
-        painters = [partial(painter, image) for image in images]
+    Examples
+    --------
+    >>> fit = wb.fit(wb.simulate_study(3, size=(200, 150)))
+    >>> pictures = wb.densities(fit)
+    >>> pictures.shape, round(float(pictures[0].sum()), 3)
+    ((3, 150, 200), 1.0)
+    """
+    schema.check_choice("estimate", estimate, ESTIMATES)
+    checked = schema.require_fit(fit)
+    images = unpack(checked).densities
+
+    def stack(draw: Callable[..., object], fold: int | None = None) -> da.Array:
+        painters = [partial(_paint, draw, density, fold) for density in images]
         return chunks.lazy_maps(painters, schema.map_shape(checked), *model_inputs(checked))
 
+    between = {}
     if without is not None:
-        schema.check_choice("With without=, estimate", estimate, ("pooled",))
+        schema.check_choice("With without=, estimate", estimate, ["pooled"])
         schema.check_choice("without", without, checked.indexes["fold"])
-        values = stack(partial(_paint, checked.indexes["fold"].get_loc(without)))
-        between = {}
+        values = stack(evaluate.paint, checked.indexes["fold"].get_loc(without))
     elif estimate == "folds":
-        labels = checked["fold"].variable
-        values = da.stack([stack(partial(_paint, fold)) for fold in range(len(labels))], axis=1)
-        between = {"fold": labels}
+        each_fold = [stack(evaluate.paint, fold) for fold in range(checked.sizes["fold"])]
+        values = da.stack(each_fold, axis=1)
+        between["fold"] = checked["fold"].variable
+    elif estimate == "local":
+        values = stack(_paint_local)
     else:
-        values = stack(partial(_paint, -1) if estimate == "pooled" else partial(_paint_local))
-        between = {}
+        values = stack(evaluate.paint)
     maps = schema.as_maps(values, checked, "density", between, kind="density", estimate=estimate)
     return maps if "image" in fit.dims else maps.squeeze("image")
 
 
-def _paint(without: int, image: FittedImage, picture: np.ndarray, *model: np.ndarray) -> None:
-    image = image.guided(*model)
-    if density := image.density(without):
-        raster.paint(density, schema.image_area(picture, *image.size), image.guide)
+def _paint(
+    draw: Callable[..., object],
+    density: Density,
+    fold: int | None,
+    picture: np.ndarray,
+    *model: np.ndarray,
+) -> None:
+    density = density.with_model(*model)
+    if fold is not None:
+        density = density.without(fold)
+    if density.is_fitted:
+        draw(density, schema.image_area(picture, *density.pixels))
     else:
         picture[:] = np.nan
 
 
-def _paint_local(image: FittedImage, picture: np.ndarray, *model: np.ndarray) -> None:
-    image = image.guided(*model)
-    if not (pooled := image.density()):
-        picture[:] = np.nan
-        return
-    blend = schema.image_area(picture, *image.size)
+def _paint_local(density: Density, blend: np.ndarray) -> None:
+    """Write sum_s a_s p_-s / sum_s a_s, with a_s subject s's own KDE and p_-s the fold without s."""
+    kde_weight = np.zeros_like(density.weight)
+    kde_weight[KDE] = 1
+    plain_kde = density._replace(
+        pilot_bandwidth=np.nan, weight=kde_weight, model=None, lift=None, tilt_terms=None
+    )
+    own, all_own, held_out = np.zeros((3, *blend.shape), np.float32)
     blend[:] = 0
-    shares, held_out, own = np.zeros((3, *blend.shape), np.float32)
-    kde_alone = pooled._replace(pilot_bandwidth=np.nan, weight=np.eye(4)[0])
-    for fold in np.unique(image.fold):
-        points = np.ascontiguousarray(image.position[image.fold == fold].T, np.float32)
-        raster.paint(kde_alone._replace(points=points), own)
-        own += 1e-18  # far from everyone, the folds count equally
-        shares += own
-        own *= raster.paint(image.density(fold) or pooled, held_out, image.guide)
+    for fold in np.unique(density.fold):
+        evaluate.paint(plain_kde.only(density.fold == fold), own)
+        own += _FAINT
+        all_own += own
+        own *= evaluate.paint(density.without(fold), held_out)
         blend += own
-    blend /= shares
+    blend /= all_own
     blend /= blend.sum(dtype=float)

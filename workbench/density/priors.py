@@ -1,187 +1,177 @@
 """What the images of a dataset share: one set of parameters, or a prior over each image's own.
 
-Shared bandwidths are in degrees, so that images of different resolutions can share them. `offset`
-is what turns a shared theta into each image's theta in pixels.
+Shared bandwidths are in degrees, so that images of different resolutions can share them. Adding
+`batch.degree` turns a shared theta into each image's theta in pixels.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
-from workbench.density import resume
-from workbench.density.compiled import batch as batches
-from workbench.density.compiled.batch import Batch
-from workbench.density.compiled.kernels import COUNT
-from workbench.density.compiled.mixture import PARAMETERS, Mixture
+from workbench.density.compiled import loops
+from workbench.density.compiled.batch import Batch, point_starts, take
+from workbench.density.compiled.layout import COUNT, FIRST_ODDS, PARAMETERS
 from workbench.density.compiled.search import Prior
-from workbench.runtime import scheduling
+from workbench.density.components import BACKGROUNDS
+from workbench.density.dispatch import Runner, image_chunks
 
-# What is believed before any image is seen: bandwidths near a degree, and a little background.
-TYPICAL = np.array([0.0, 0.0, -4.0, -2.0, -1.0])
-TYPICAL_DOUBT = np.array([1.0, 1.0, 2.0, 2.0, 2.0])
-TYPICAL_SPREAD = np.array([0.25, 0.4, 1.0, 0.8, 0.8])
+# What is believed of theta before any image is seen. Both bandwidths are near a degree.
+TYPICAL = np.array([0.0, 0.0, *(background.log_odds for background in BACKGROUNDS)])
+TYPICAL_DOUBT = np.array([1.0, 1.0, *(background.doubt for background in BACKGROUNDS)])
+TYPICAL_SPREAD = np.array([0.25, 0.4, *(background.spread for background in BACKGROUNDS)])
 SPREAD_EVIDENCE = 4  # images' worth of weight behind TYPICAL_SPREAD
+
 # Every pair of fixations enters the score twice, each predicting the other, which doubles the
 # apparent evidence.
 EVIDENCE = 0.5
-_PAIRS_PER_TASK = 4e5
+
+_MAX_ROUNDS = 8
+_SETTLED = 0.1  # the rounds end when no prior mean moves by more than this share of the spread
+_SPREAD_UPDATES = 6
+_PILOT_IMAGES = 9  # whose own optima start the search for global parameters
+_LEAST_STARTING_ODDS = -5  # below this, the gradient is too small to bring a weight back
 
 
-class Problem(NamedTuple):
-    """The images to fit, cut into dask chunks, with each one's bounds."""
-
-    chunks: list[tuple[slice, Batch]]
-    mixture: Mixture
-    offset: np.ndarray
-    lower: np.ndarray
-    upper: np.ndarray
-    fixations: np.ndarray
-    checkpoints: Path | None
+def flat_prior(degree: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> Prior:
+    """No pooling: each image is on its own, within its bounds. Every batch starts with this."""
+    precision = np.zeros((len(degree), PARAMETERS, PARAMETERS))
+    return Prior(TYPICAL + degree, precision, lower, upper)
 
 
-def make_problem(
-    batch: Batch, mixture: Mixture, bounds: Sequence[np.ndarray], checkpoints: Path | None
-) -> Problem:
-    """Cut a batch into chunks of like cost. `bounds` are the offset, lower and upper arrays."""
-    starts = batch.subject_starts[batch.image_starts]
-    edges = np.flatnonzero(np.diff(batch.groups, prepend=-1, append=-1))
-    cuts = scheduling.split_evenly(np.add.reduceat(pairs(batch), edges[:-1]), _PAIRS_PER_TASK)
-    runs = [slice(edges[cut.start], edges[cut.stop]) for cut in cuts]
-    chunks, (offset, lower, upper) = [(run, batches.take(batch, run)) for run in runs], bounds
-    fixations = np.add.reduceat(batch.points[COUNT], starts[:-1], dtype=float)
-    return Problem(chunks, mixture, offset, lower, upper, fixations, checkpoints)
+def learn_prior(batch: Batch, pooling: str, run: Runner) -> Prior:
+    """The prior for one of the choices of `fit`'s ``parameters``."""
+    all_pinned = (batch.prior.lower == batch.prior.upper).all()
+    if pooling == "per_image" or all_pinned:
+        return batch.prior
+    if pooling == "per_clip":
+        # A clip's many frames outweigh this, but with it they need no scan for further peaks.
+        vague = batch.prior.precision + np.diag(TYPICAL_DOUBT**-2.0)
+        return batch.prior._replace(precision=vague)
+    if pooling == "global":
+        return _global_prior(batch, run)
+    return _hierarchical_prior(batch, run)
 
 
-def pairs(batch: Batch) -> np.ndarray:
-    """Each image's cost, in pairs of points."""
-    return (np.diff(batch.subject_starts[batch.image_starts]) + 50.0) ** 2
-
-
-def run(
-    problem: Problem, kernel: Callable[..., Any], stage: str, *arguments: Any
-) -> list[np.ndarray]:
-    """Run a compiled loop on every chunk, and join the results.
-
-    Each chunk gets its share of an argument over images, and its own item of a list.
-    """
-
-    def share(argument: Any, chunk: int, images: slice) -> Any:
-        if isinstance(argument, Prior):
-            return Prior(*(np.ascontiguousarray(part[images]) for part in argument))
-        if isinstance(argument, list):
-            return argument[chunk]
-        return argument[images] if isinstance(argument, np.ndarray) else argument
-
-    calls = [
-        partial(
-            _call,
-            kernel.__name__,
-            batch,
-            problem.mixture,
-            *(share(a, n, images) for a in arguments),
-        )
-        for n, (images, batch) in enumerate(problem.chunks)
-    ]
-    return [
-        np.concatenate(parts)
-        for parts in zip(*resume.run_all(calls, stage, problem.checkpoints), strict=True)
-    ]
-
-
-def _call(kernel: str, *arguments: Any) -> Any:
-    """By name, so that a cluster's workers use their cached code and compile nothing that they are sent."""
-    return getattr(batches, kernel)(*arguments)
-
-
-def flat_prior(problem: Problem) -> Prior:
-    """No pooling: each image is on its own."""
-    precision = np.zeros((len(problem.offset), PARAMETERS, PARAMETERS))
-    return Prior(TYPICAL + problem.offset, precision, problem.lower, problem.upper)
-
-
-def vague_prior(problem: Problem) -> Prior:
-    """For a clip's many frames, which outweigh it and need no scan for further peaks."""
-    flat = flat_prior(problem)
-    return flat._replace(precision=flat.precision + np.diag(TYPICAL_DOUBT**-2.0))
-
-
-def global_prior(problem: Problem) -> Prior:
+def _global_prior(batch: Batch, run: Runner) -> Prior:
     """Complete pooling: pin every image to the parameters with the best mean score."""
-    flat = flat_prior(problem)
-    lower, upper = problem.lower - problem.offset, problem.upper - problem.offset
+    lower = batch.prior.lower - batch.degree
+    upper = batch.prior.upper - batch.degree
+    fixations = np.add.reduceat(batch.points[:, COUNT], point_starts(batch)[:-1], dtype=float)
+    image_weight = 1 / (fixations * len(fixations))
 
     def loss(shared: np.ndarray) -> tuple[float, np.ndarray]:
-        thetas = np.clip(shared, lower, upper) + problem.offset
-        values, gradients, _ = run(
-            problem, batches.likelihoods, "Fitting shared parameters", thetas
-        )
-        inside = (shared >= lower) & (shared <= upper) & (lower < upper)
-        per_fixation = 1 / (problem.fixations * len(values))
-        return -values @ per_fixation, -per_fixation @ (gradients * inside)
+        theta = np.clip(shared, lower, upper) + batch.degree
+        found = run(loops.likelihoods, batch._replace(theta=theta), "Fitting shared parameters")
+        is_free = (shared >= lower) & (shared <= upper) & (lower < upper)
+        return -found.value @ image_weight, -image_weight @ np.where(is_free, found.gradient, 0)
 
-    start = np.median(_own_optima(problem, flat), axis=0)
-    bounds = np.column_stack([lower.min(axis=0), upper.max(axis=0)])
-    options = {"ftol": 1e-8, "gtol": 2e-5, "maxfun": 100}
-    shared = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-    thetas = np.clip(shared + problem.offset, problem.lower, problem.upper)
-    return Prior(thetas, flat.precision, thetas, thetas)
-
-
-def _own_optima(problem: Problem, flat: Prior) -> np.ndarray:
-    """Some images' own best parameters, which say which of the score's peaks to climb."""
-    images, batch = problem.chunks[0]
-    few = slice(0, min(images.stop, 9))
-    sample = problem._replace(chunks=[(few, batches.take(batch, few))])
-    thetas = run(sample, batches.fit_images, "Fitting shared parameters", flat, False)[0]
-    return np.maximum(thetas - problem.offset[few], [-np.inf, -np.inf, -5, -5, -5])
+    shared = minimize(
+        loss,
+        _starting_point(batch, run),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=np.column_stack([lower.min(axis=0), upper.max(axis=0)]),
+        options={"ftol": 1e-8, "gtol": 2e-5, "maxfun": 100},
+    ).x
+    theta = np.clip(shared + batch.degree, batch.prior.lower, batch.prior.upper)
+    return batch.prior._replace(mean=theta, lower=theta, upper=theta)
 
 
-def hierarchical_prior(problem: Problem) -> Prior:
+def _starting_point(batch: Batch, run: Runner) -> np.ndarray:
+    """The median of a few images' own optima, which says which of the score's peaks to climb."""
+    count = min(image_chunks(batch)[0].stop, _PILOT_IMAGES)  # fewer if they are costly
+    few = take(batch, slice(0, count))._replace(nested=False)
+    optima = run(loops.fit_images, few, "Fitting shared parameters").theta - few.degree
+    optima[:, FIRST_ODDS:] = np.maximum(optima[:, FIRST_ODDS:], _LEAST_STARTING_ODDS)
+    return np.median(optima, axis=0)
+
+
+class _Beliefs(NamedTuple):
+    """What the other images say of each image's theta, in degrees."""
+
+    mean: np.ndarray  # (image, parameter)
+    covariance: np.ndarray  # (image, parameter, parameter)
+    spread: np.ndarray  # the diagonal covariance between images
+
+
+def _hierarchical_prior(batch: Batch, run: Runner) -> Prior:
     """Partial pooling: learn the mean and spread of the images' parameters.
 
-    Each round finds every image's posterior peak, replaces its likelihood by the Gaussian that
-    matches it there (Laplace), and solves the resulting linear model. An image's prior is centred
-    on what the *other* images say, so that it knows nothing of that image's held-out subject even
-    in a study of a few images.
+    Each round finds every image's posterior peak t, and replaces its log-likelihood by the quadratic
+    that has the same gradient g and curvature J there (Laplace's approximation):
+
+        ln L(theta) = h' theta - theta' J theta / 2 + constant,      h = g + J t
+
+    Then it solves the resulting linear model.
     """
-    free = problem.lower < problem.upper
+    lower = batch.prior.lower
+    upper = batch.prior.upper
+    is_free = lower < upper
+    both_free = is_free[:, :, None] & is_free[:, None, :]
+
+    def as_prior(beliefs: _Beliefs) -> Prior:
+        # Weakening the likelihood by EVIDENCE is the same as strengthening the prior.
+        precision = np.linalg.inv(beliefs.covariance) / EVIDENCE
+        return Prior(beliefs.mean + batch.degree, precision, lower, upper)
+
     spread = np.diag(TYPICAL_SPREAD**2)
-    covariance = np.tile(spread + np.diag(TYPICAL_DOUBT**2), (len(free), 1, 1))
-    thetas = mean = TYPICAL + problem.offset
-    for _ in range(8):
-        prior = Prior(mean, np.linalg.inv(covariance) / EVIDENCE, problem.lower, problem.upper)
-        thetas, gradients, curvatures = run(
-            problem, batches.climb_images, "Learning the prior", prior, thetas
-        )
-        information = EVIDENCE * curvatures * free[:, :, None] * free[:, None, :]
+    covariance = np.tile(spread + np.diag(TYPICAL_DOUBT**2), (len(lower), 1, 1))
+    beliefs = _Beliefs(TYPICAL, covariance, spread)
+    theta = TYPICAL + batch.degree
+    for _ in range(_MAX_ROUNDS):
+        start = batch._replace(prior=as_prior(beliefs), theta=theta)
+        peaks = run(loops.climb_images, start, "Learning the prior")
+        theta = peaks.theta
+
         # At a bound the gradient points beyond what is possible, so it is no evidence.
-        inside = (thetas > problem.lower) & (thetas < problem.upper)
-        pull = EVIDENCE * gradients * inside + np.matvec(information, thetas - problem.offset)
-        previous = mean
-        shared, covariance, spread = _solve_linear_model(information, pull, spread)
-        mean = shared + problem.offset
-        if np.abs((mean - previous) / np.sqrt(np.diag(spread))).max() < 0.1:
+        g = EVIDENCE * np.where((theta > lower) & (theta < upper), peaks.gradient, 0)
+        J = EVIDENCE * np.where(both_free, peaks.curvature, 0)
+        h = g + np.matvec(J, theta - batch.degree)
+
+        previous = beliefs
+        beliefs = _solve_linear_model(J, h, beliefs.spread)
+        movement = (beliefs.mean - previous.mean) / np.sqrt(np.diag(beliefs.spread))
+        if np.abs(movement).max() < _SETTLED:
             break
-    return Prior(mean, np.linalg.inv(covariance) / EVIDENCE, problem.lower, problem.upper)
+    return as_prior(beliefs)
 
 
-def _solve_linear_model(
-    information: np.ndarray, pull: np.ndarray, spread: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each image's prior mean and covariance, and the spread, for Gaussian likelihoods."""
-    doubt = np.diag(TYPICAL_DOUBT**-2.0)
-    for _ in range(6):
-        discount = np.linalg.inv(np.eye(PARAMETERS) + information @ spread)
-        votes, ballots = discount @ information, np.matvec(discount, pull)
-        all_votes, all_ballots = votes.sum(axis=0) + doubt, ballots.sum(axis=0) + doubt @ TYPICAL
-        surprise = ballots - votes @ np.linalg.solve(all_votes, all_ballots)
-        # MacKay's update: squared deviations over the number of images that determine them.
-        variance = np.diag(spread)
-        squares = (surprise**2).sum(axis=0) * variance**2 + SPREAD_EVIDENCE * TYPICAL_SPREAD**2
-        spread = np.diag(squares / (np.diag(votes.sum(axis=0)) * variance + SPREAD_EVIDENCE))
-    uncertainty = np.linalg.inv(all_votes - votes)
-    return np.matvec(uncertainty, all_ballots - ballots), spread + uncertainty, spread
+def _solve_linear_model(J: np.ndarray, h: np.ndarray, S: np.ndarray) -> _Beliefs:
+    """Each image's prior, given every image's quadratic log-likelihood (J_i, h_i).
+
+    The model is
+
+        theta_i ~ N(mu, S),      mu ~ N(TYPICAL, D⁻¹),      D = diag(TYPICAL_DOUBT⁻²)
+
+    With theta_i integrated out, image i adds b_i' mu - mu' A_i mu / 2 to mu's log posterior:
+
+        A_i = (I + J_i S)⁻¹ J_i,      b_i = (I + J_i S)⁻¹ h_i
+        mu  = (D + sum A_i)⁻¹ (D TYPICAL + sum b_i)
+
+    Its theta deviates from mu by d_i = S (b_i - A_i mu). MacKay's update of each variance divides
+    the squared deviations by the number of images that determine them, with n = SPREAD_EVIDENCE:
+
+        S <- (sum d_i² + n TYPICAL_SPREAD²) / (S sum A_i + n)
+
+    Image i's prior leaves A_i and b_i out of the sums. So it knows nothing of that image's
+    held-out subject, even in a study of a few images.
+    """
+    D = np.diag(TYPICAL_DOUBT**-2.0)
+    for _ in range(_SPREAD_UPDATES):
+        discount = np.linalg.inv(np.eye(PARAMETERS) + J @ S)
+        A = discount @ J
+        b = np.matvec(discount, h)
+        total_A = A.sum(axis=0) + D
+        total_b = b.sum(axis=0) + D @ TYPICAL
+        mu = np.linalg.solve(total_A, total_b)
+
+        variance = np.diag(S)
+        d = variance * (b - A @ mu)
+        squares = (d**2).sum(axis=0) + SPREAD_EVIDENCE * TYPICAL_SPREAD**2
+        determining_images = variance * np.diag(A.sum(axis=0)) + SPREAD_EVIDENCE
+        S = np.diag(squares / determining_images)
+
+    covariance_of_mu = np.linalg.inv(total_A - A)
+    mean = np.matvec(covariance_of_mu, total_b - b)
+    return _Beliefs(mean, S + covariance_of_mu, S)

@@ -1,105 +1,87 @@
-"""From a study's flat fixations to flat parameters and scores."""
+"""From a study's fixations to a Batch, and from that to parameters and scores."""
 
 from typing import NamedTuple
 
-import dask.array as da
 import numpy as np
-import pandas as pd
+import xarray as xr
 
-from workbench.density import folds, priors, resume
-from workbench.density.compiled import binning
-from workbench.density.compiled.batch import Batch, fit_images, score_images
-from workbench.density.compiled.kernels import MODEL
-from workbench.density.compiled.mixture import BANDWIDTH, PARAMETERS, Mixture
-from workbench.density.folds import Fixations
-from workbench.density.model import model_rows
-
-_PRIORS = {
-    "hierarchical": priors.hierarchical_prior,
-    "per_image": priors.flat_prior,
-    "global": priors.global_prior,
-    "per_clip": priors.vague_prior,
-}
+from workbench import schema
+from workbench.density import dispatch, folds, options, priors
+from workbench.density.compiled import binning, loops
+from workbench.density.compiled.batch import Batch, select, spread_mask
+from workbench.density.compiled.layout import BANDWIDTH, LIFT, PARAMETERS, PILOT, X, Y
 
 
-class Job(NamedTuple):
-    """A fit in the kernels' terms."""
+class Solution(NamedTuple):
+    """A batch's results. All are NaN for an image on which nobody can be held out."""
 
-    fixations: Fixations
-    points: np.ndarray
-    sizes: np.ndarray
-    groups: np.ndarray
-    mixture: Mixture
-    bounds: tuple[np.ndarray, ...]
+    theta: np.ndarray  # over images
+    log_pilot: np.ndarray  # over images: the mean ln pilot of their fixations
+    fold_theta: np.ndarray  # over folds
+    bits: np.ndarray  # over fixations: their held-out scores
 
 
-def with_model(job: Job, maps: da.Array, images: np.ndarray, exponents: list[float]) -> list[Job]:
-    """The job on some of its images, with the model's rows for each exponent."""
-    kept, runs = np.isin(job.fixations.image, images), folds.by_image(job.fixations, len(job.sizes))
-    image, slot, subject, position, subjects = job.fixations
-    fixations = Fixations(image[kept], slot[kept], subject[kept], position[kept], subjects)
-    positions = [position[runs[n]] for n in images]
-    chosen = maps if len(images) == len(maps) else maps[images]
-    return [
-        job._replace(fixations=fixations, points=np.vstack([job.points[:MODEL, kept], rows]))
-        for rows in model_rows(chosen, positions, job.sizes[images], exponents)
-    ]
+def make_batch(study: xr.Dataset, fixations: folds.Fixations, settings: options.Settings) -> Batch:
+    """The study in the compiled loops' terms, with every background uniform so far."""
+    points = np.ones((len(fixations.image), LIFT), np.float32)
+    points[:, [X, Y]] = fixations.position
 
-
-def best_tilt(job: Job, maps: da.Array, exponents: list[float], labels: pd.Index) -> float:
-    """The exponent that scores best with global parameters, on up to 64 evenly spaced images."""
-    if len(exponents) == 1:
-        return exponents[0]
-    images = np.sort(labels.argsort()[:: -(-len(labels) // 64)])
-    trials = with_model(job, maps, images, exponents)
-    return exponents[np.argmax([np.nansum(solve(trial, "global", "loso")[3]) for trial in trials])]
-
-
-def solve(job: Job, parameters: str, validation: str) -> tuple[np.ndarray, ...]:
-    """Images' thetas and log pilots, folds' thetas, and scores; NaN where nobody can be held out."""
-    fixations, points, sizes, groups, mixture, bounds = job
-    starts = folds.fold_starts(fixations.image, fixations.subject)
-    subjects = np.bincount(fixations.image[starts], minlength=len(sizes))
-    images = subjects >= 2
-    kept, kept_folds = images[fixations.image], images[fixations.image[starts]]
-    thetas, log_pilots = np.full((len(sizes), PARAMETERS), np.nan), np.full(len(sizes), np.nan)
-    fold_thetas, scores = np.full((len(starts), PARAMETERS), np.nan), np.full(len(kept), np.nan)
-    if images.any():
-        batch = Batch(
-            np.ascontiguousarray(points[:, kept], np.float32),
-            np.cumulative_sum(np.diff(starts, append=len(kept))[kept_folds], include_initial=True),
-            np.cumulative_sum(subjects[images], include_initial=True),
-            sizes[images].astype(float),
-            fixations.subject[starts][kept_folds],
-            groups[images],
-            validation == "lofo",
-        )
-        own_bounds = [part[images] for part in bounds]
-        thetas[images], log_pilots[images], fold_thetas[kept_folds], scores[kept] = _solve_batch(
-            batch, mixture, own_bounds, parameters, validation
-        )
-    return thetas, log_pilots, fold_thetas, scores
-
-
-def _solve_batch(
-    batch: Batch, mixture: Mixture, bounds: list[np.ndarray], parameters: str, validation: str
-) -> tuple[np.ndarray, ...]:
-    offset, lower, upper = bounds
-    search_cells = np.minimum(
-        binning.SEARCH_CELL * np.exp(offset[:, BANDWIDTH]), np.exp(upper[:, BANDWIDTH])
+    images = study.sizes["image"]
+    starts = folds.fold_starts(fixations)
+    degree = np.zeros((images, PARAMETERS))
+    degree[:, [BANDWIDTH, PILOT]] = np.log(schema.px_per_degree(study))[:, None]
+    mixture = options.make_mixture(settings)
+    prior = priors.flat_prior(degree, *options.parameter_bounds(study, settings, mixture))
+    return Batch(
+        points=points,
+        fold_starts=np.append(starts, len(points)),
+        subject=fixations.subject[starts],
+        fold_theta=np.zeros((len(starts), PARAMETERS)),
+        image_starts=np.searchsorted(fixations.image[starts], np.arange(images + 1)),
+        size=schema.image_sizes(study).astype(float),
+        group=options.parameter_groups(study, settings),
+        degree=degree,
+        prior=prior,
+        theta=prior.mean,
+        mixture=mixture,
+        nested=settings.validation == "nested",
+        by_fixation=settings.validation == "lofo",
     )
-    coarse, _ = binning.binned(batch, search_cells)
-    job = batch, mixture, bounds, parameters, validation
-    with resume.checkpoints(priors.pairs(coarse).sum(), *job) as folder:
-        problem = priors.make_problem(coarse, mixture, bounds, folder)
-        prior = _PRIORS["per_image" if (lower == upper).all() else parameters](problem)
-        nested = validation == "nested" and bool((prior.lower < prior.upper).any())
-        thetas, fold_thetas = priors.run(problem, fit_images, "Fitting images", prior, nested)
 
-        fine, went = binning.binned(batch, binning.SCORE_CELL * np.exp(thetas[:, BANDWIDTH]))
-        problem = problem if fine is coarse else priors.make_problem(fine, mixture, bounds, folder)
-        by_chunk = np.split(
-            fold_thetas, [batch.image_starts[run.start] for run, _ in problem.chunks[1:]]
-        )
-        log_pilots, scores = priors.run(problem, score_images, "Scoring", thetas, by_chunk)
-    return thetas, log_pilots, fold_thetas, scores[went]
+
+def solve(batch: Batch, pooling: str) -> Solution:
+    """Fit and score the images that have two or more subjects. `pooling` is `fit`'s ``parameters``."""
+    images = np.diff(batch.image_starts) >= 2
+    kept_folds, kept_points = spread_mask(batch, images)
+    solution = Solution(
+        theta=np.full(batch.theta.shape, np.nan),
+        log_pilot=np.full(len(images), np.nan),
+        fold_theta=np.full(batch.fold_theta.shape, np.nan),
+        bits=np.full(len(batch.points), np.nan),
+    )
+    if images.any():
+        found = _solve_all(select(batch, images), pooling)
+        solution.theta[images] = found.theta
+        solution.log_pilot[images] = found.log_pilot
+        solution.fold_theta[kept_folds] = found.fold_theta
+        solution.bits[kept_points] = found.bits
+    return solution
+
+
+def _solve_all(batch: Batch, pooling: str) -> Solution:
+    # Crowded images are searched on a coarse grid, and scored on a fine one.
+    px_per_degree = np.exp(batch.degree[:, BANDWIDTH])
+    widest_bandwidth = np.exp(batch.prior.upper[:, BANDWIDTH])
+    search_cells = np.minimum(binning.SEARCH_CELL * px_per_degree, widest_bandwidth)
+    coarse = binning.binned(batch, search_cells).batch
+
+    with dispatch.runner(coarse) as run:
+        prior = priors.learn_prior(coarse, pooling, run)
+        has_own_parameters = bool((prior.lower < prior.upper).any())
+        coarse = coarse._replace(prior=prior, nested=batch.nested and has_own_parameters)
+        best = run(loops.fit_images, coarse, "Fitting images")
+
+        fitted = batch._replace(theta=best.theta, fold_theta=best.fold_theta)
+        fine = binning.binned(fitted, binning.SCORE_CELL * np.exp(best.theta[:, BANDWIDTH]))
+        scores = run(loops.score_images, fine.batch, "Scoring")
+    return Solution(best.theta, scores.log_pilot, best.fold_theta, scores.bits[fine.destination])

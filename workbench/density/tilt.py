@@ -1,48 +1,66 @@
-"""Tilted kernels: each is multiplied by model**tilt, and rescaled to the mass that it had.
+"""Tilted kernels: each is multiplied by the lift, model**tilt, and rescaled to its former mass.
 
-The rescaling is the kernel's own mean of model**tilt, which changes with its width. It is computed
-at a few widths per fixation, and the kernels interpolate it by a polynomial in the log width.
+    kernel_j(x) * lift(x) / m_j,      m_j = the mean of the lift under kernel j
+
+m_j changes with the kernel's width, which the search varies. So it is computed at a few widths per
+fixation, and log2 m_j is interpolated by a polynomial in the log width.
 """
 
 import cv2
 import numpy as np
 
-from workbench.density.compiled.kernels import TILT_TERMS, TILT_WIDTHS
+from workbench.density.compiled.layout import TILT_TERMS, TILT_WIDTHS
 
 EXPONENTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+_FLOOR = np.float32(1e-3)  # of uniform; it lets a fixation stay where the model sees nothing
 _NODES = np.polynomial.chebyshev.chebpts1(TILT_TERMS)
-_TO_TERMS = np.linalg.inv(np.vander(_NODES))
+_VALUES_TO_TERMS = np.linalg.inv(np.vander(_NODES))
+_COARSEST_CELL = 0.55  # kernel widths; a picture with finer cells is halved
 
 
 def lift(model: np.ndarray, exponent: float) -> np.ndarray:
-    """What kernels are multiplied by. The floor lets a fixation stay where the model sees nothing."""
-    return (model * np.float32(model.size) + np.float32(1e-3)) ** np.float32(exponent)
+    """What kernels are multiplied by, from a density that sums to 1."""
+    over_uniform = model * np.float32(model.size)
+    return (over_uniform + _FLOOR) ** np.float32(exponent)
 
 
-def tilt_rows(lifted: np.ndarray, position: np.ndarray) -> np.ndarray:
-    """A sample's further rows: log2 lift at each fixation, then its polynomial's coefficients."""
-    size = np.array(lifted.shape[::-1])
-    low, high = np.log(np.array(TILT_WIDTHS) * size.max())
-    coarser, means = lifted, []
-    for width in np.exp((low + high + _NODES * (high - low)) / 2):
-        # Cells of up to about a kernel's width are fine enough; their own spread is taken off.
-        while size.max() / max(coarser.shape) < 0.55 * width and min(coarser.shape) > 3:
-            halved = (coarser.shape[1] // 2, coarser.shape[0] // 2)
-            coarser = cv2.resize(coarser, halved, interpolation=cv2.INTER_AREA)
-        profiles = []
-        for axis, cells in enumerate(coarser.shape[::-1]):
-            cell = size[axis] / cells
-            offset = ((np.arange(cells) + 0.5) * cell - position[:, [axis]]).astype(np.float32)
-            variance = max(width**2 - (cell**2 - 1) / 12, 0.1 * cell**2)
-            profile = np.exp(np.maximum(offset**2 * np.float32(-0.5 / variance), -30))
-            profiles.append(profile / profile.sum(axis=1, keepdims=True))
-        means.append((profiles[1] @ coarser * profiles[0]).sum(axis=1))
+def point_columns(lifted: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """The points' quantities from LIFT on: log2 of the lift there, then the polynomial's terms."""
     column, row = position.astype(int).T
-    return np.vstack([np.log2(lifted[row, column]), _TO_TERMS @ np.log2(means)]).astype(np.float32)
+    return np.column_stack([np.log2(lifted[row, column]), polynomial_terms(lifted, position)])
 
 
-def rescaling(terms: np.ndarray, widths: np.ndarray, longer_side: float) -> np.ndarray:
-    """Each kernel's mean lift, from its coefficients."""
+def polynomial_terms(lifted: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """Each fixation's coefficients, from the highest power down."""
+    height, width = lifted.shape
+    longer_side = max(height, width)
+    low, high = np.log(np.array(TILT_WIDTHS) * longer_side)
+    kernel_widths = np.exp((low + high + _NODES * (high - low)) / 2)
+
+    picture = lifted
+    means = []
+    for sigma in kernel_widths:
+        while longer_side / max(picture.shape) < _COARSEST_CELL * sigma and min(picture.shape) > 3:
+            halved = (picture.shape[1] // 2, picture.shape[0] // 2)
+            picture = cv2.resize(picture, halved, interpolation=cv2.INTER_AREA)
+        across = _profiles(position[:, 0], sigma, width, picture.shape[1])
+        down = _profiles(position[:, 1], sigma, height, picture.shape[0])
+        means.append((down @ picture * across).sum(axis=1))
+    return (_VALUES_TO_TERMS @ np.log2(means)).T.astype(np.float32)
+
+
+def _profiles(centres: np.ndarray, sigma: float, length: int, cells: int) -> np.ndarray:
+    """Each kernel's share of every cell along one axis."""
+    cell = length / cells
+    offset = ((np.arange(cells) + 0.5) * cell - centres[:, None]).astype(np.float32)
+    # Averaging over a cell has blurred the picture already, by that much variance.
+    variance = max(sigma**2 - (cell**2 - 1) / 12, 0.1 * cell**2)
+    profiles = np.exp(np.maximum(offset**2 * np.float32(-0.5 / variance), -30))
+    return profiles / profiles.sum(axis=1, keepdims=True)
+
+
+def mean_lift(terms: np.ndarray, widths: np.ndarray, longer_side: float) -> np.ndarray:
+    """Each kernel's m_j, from its polynomial."""
     low, high = np.log(np.array(TILT_WIDTHS) * longer_side)
     place = np.clip((2 * np.log(widths) - low - high) / (high - low), -1, 1)
-    return np.exp2(np.polyval(terms, place))
+    return np.exp2(np.polyval(terms.T, place))

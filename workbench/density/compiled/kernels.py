@@ -1,6 +1,14 @@
-"""The held-out kernel density of one image's fixations, and its gradient. Knows no xarray.
+"""The held-out kernel density of one image's fixations, and its gradient.
 
-Everything is in base 2 and relative to the uniform density, so a logarithm is a score in bits.
+With T the fixations of the other folds, and h the bandwidth:
+
+    pilot_j = sum over k in T of exp(-|x_j - x_k|² / (2 pilot_bandwidth²))
+    s_j     = log2 pilot_j - mean over T of log2 pilot                "sharpness"; 0 if fixed
+    h_j     = h 2^(-s_j / 2)
+    kde(x)  = W H / (2 pi h²) * sum_j 2^(s_j - |x - x_j|² / (2 ln2 h_j²)) / sum_j mass_j
+
+where mass_j is the part of kernel j inside the image. Everything is in base 2 and relative to the
+uniform density, so a logarithm is a score in bits. A "slope" is a derivative by a log bandwidth.
 """
 
 import math
@@ -8,6 +16,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from workbench.density.compiled.layout import (
+    COUNT,
+    FIRST_TILT_TERM,
+    LIFT,
+    TILT_TERMS,
+    TILT_WIDTHS,
+    X,
+    Y,
+)
 from workbench.runtime.compiling import compiled, inlined
 from workbench.runtime.lanes import (
     LANES,
@@ -24,19 +41,35 @@ from workbench.runtime.lanes import (
 )
 
 LN2 = math.log(2.0)
-X, Y, COUNT, CENTER_BIAS, MODEL, LIFT = range(6)  # COUNT: how many points a merged one stands for
-TILT_TERMS = 10  # rows after LIFT; only tilted samples have either
-TILT_WIDTHS = (1 / 400, 1 / 2)  # the range of the polynomial, in longer sides
-LOG_KDE, BY_BANDWIDTH, BY_PILOT = range(3)
-_WEIGHT, _FALLOFF, _SENSITIVITY, _MASS, _MASS_SLOPE, _IN_TRAINING, _PEAK, _PEAK_SLOPE = range(8)
-_EXCLUDED = 1e30
+
+# The rows of held_out_kde's result.
+LOG_KDE = 0
+BY_BANDWIDTH = 1
+BY_PILOT = 2
+
+# The rows of the array `kernels`, which describes each fixation's kernel in the current fold.
+_IN_TRAINING = 0  # its count, or 0 while it is held out
+_SHARPNESS = 1  # s_j
+_SENSITIVITY = 2  # d ln h_j / d ln pilot_bandwidth
+_FALLOFF = 3  # -1 / (2 ln2 h_j²)
+_PEAK = 4  # log2 of its height: s_j, less a tilt's rescaling
+_PEAK_SLOPE = 5
+_MASS = 6
+_MASS_SLOPE = 7
+_KERNEL_ROWS = 8
+
+# The first axis of the pilot's sums.
+_VALUE = 0
+_SLOPE = 1
+
+_EXCLUDED = 1e30  # taken off a log2 height, this silences the kernel
 _UNDERFLOW = 2.0**-40
 
 
 class Sample(NamedTuple):
-    """One image's fixations, fold after fold."""
+    """One image's fixations, fold after fold, laid out for vector instructions."""
 
-    points: np.ndarray  # float32 rows from X on, padded to whole vectors
+    points: np.ndarray  # float32 over (quantity, fixation), padded to whole vectors
     starts: np.ndarray  # where each fold begins, and where the last one ends
     width: float
     height: float
@@ -46,24 +79,34 @@ class Sample(NamedTuple):
 def make_sample(
     points: np.ndarray, starts: np.ndarray, size: np.ndarray, used: np.ndarray
 ) -> Sample:
-    """Gather the `used` folds among those that `starts` marks in `points`."""
-    kept, folds = np.zeros(len(starts), np.int64), 0
-    gathered = np.zeros((len(points), padded(starts[-1] - starts[0])), np.float32)
+    """Gather the `used` folds among those that `starts` marks in points over (fixation, quantity)."""
+    quantities = points.shape[1]
+    gathered = np.zeros((quantities, padded(starts[-1] - starts[0])), np.float32)
+    new_starts = np.zeros(len(starts), np.int64)
+    folds = 0
     for fold in range(len(starts) - 1):
-        if used[fold]:
-            count = starts[fold + 1] - starts[fold]
-            for row in range(len(points)):
-                for k in range(count):
-                    gathered[row, kept[folds] + k] = points[row, starts[fold] + k]
-            kept[folds + 1] = kept[folds] + count
-            folds += 1
-    return Sample(gathered, kept[: folds + 1], size[0], size[1])
+        if not used[fold]:
+            continue
+        count = starts[fold + 1] - starts[fold]
+        for quantity in range(quantities):
+            for k in range(count):
+                gathered[quantity, new_starts[folds] + k] = points[starts[fold] + k, quantity]
+        new_starts[folds + 1] = new_starts[folds] + count
+        folds += 1
+    return Sample(gathered, new_starts[: folds + 1], size[0], size[1])
 
 
 @inlined
 def _squared_distance(points: np.ndarray, j: int, i: int) -> Lanes:
-    dx, dy = load(points, (X, j)) - points[X, i], load(points, (Y, j)) - points[Y, i]
+    """From point i to each of the points from j on."""
+    dx = load(points, (X, j)) - points[X, i]
+    dy = load(points, (Y, j)) - points[Y, i]
     return dx * dx + dy * dy
+
+
+@inlined
+def _clip(value: Lanes, lowest: float, highest: float) -> Lanes:
+    return 0.0 - maximum(0.0 - maximum(value, lowest), -highest)
 
 
 @compiled
@@ -73,79 +116,108 @@ def _pilot_sums(sample: Sample, pilot_bandwidth: float) -> np.ndarray:
     Subtracting a fold's part from the total rebuilds the pilot without it, so all the folds
     together cost one pass over the pairs.
     """
-    points, starts = sample.points, sample.starts
+    points = sample.points
+    starts = sample.starts
     folds = len(starts) - 1
     falloff = -0.5 / (LN2 * pilot_bandwidth**2)
     sums = np.empty((2, folds + 1, points.shape[1]), np.float32)
     for j in range(0, starts[-1], LANES):
-        whole, whole_slope = splat(0), splat(0)
+        whole = splat(0)
+        whole_slope = splat(0)
         for fold in range(folds):
-            part, slope = splat(0), splat(0)
+            part = splat(0)
+            slope = splat(0)
             for k in range(starts[fold], starts[fold + 1]):
                 power = _squared_distance(points, j, k) * falloff
                 kernel = exp2(power) * points[COUNT, k]
                 part += kernel
                 slope += kernel * power
-            store(sums, (0, fold, j), part)
-            store(sums, (1, fold, j), slope)
+            store(sums, (_VALUE, fold, j), part)
+            store(sums, (_SLOPE, fold, j), slope)
             whole += part
             whole_slope += slope
-        store(sums, (0, folds, j), whole)
-        store(sums, (1, folds, j), whole_slope)
+        store(sums, (_VALUE, folds, j), whole)
+        store(sums, (_SLOPE, folds, j), whole_slope)
     return sums
 
 
 @inlined
 def _adapt(kernels: np.ndarray, sums: np.ndarray, fold: int, count: int) -> None:
-    """Set each kernel's log2 (bandwidth / h_j)^2, and d ln h_j / d ln pilot_bandwidth."""
-    last = sums.shape[1] - 1
-    level, drift, trained = splat(0), splat(0), splat(0)
+    """Set each kernel's sharpness and sensitivity from the pilot without `fold`."""
+    all_folds = sums.shape[1] - 1
+    trained = splat(0)
+    log_pilots = splat(0)
+    sensitivities = splat(0)
     for j in range(0, count, LANES):
-        pilot = maximum(load(sums, (0, last, j)) - load(sums, (0, fold, j)), 1.0)
+        pilot = load(sums, (_VALUE, all_folds, j)) - load(sums, (_VALUE, fold, j))
+        pilot = maximum(pilot, 1.0)  # a training point counts itself
+        slope = load(sums, (_SLOPE, all_folds, j)) - load(sums, (_SLOPE, fold, j))
         log_pilot = log2(pilot)
-        sensitivity = (load(sums, (1, last, j)) - load(sums, (1, fold, j))) * LN2 / pilot
-        store(kernels, (_WEIGHT, j), log_pilot)
+        sensitivity = slope * LN2 / pilot
+        store(kernels, (_SHARPNESS, j), log_pilot)
         store(kernels, (_SENSITIVITY, j), sensitivity)
-        trained += load(kernels, (_IN_TRAINING, j))
-        level += log_pilot * load(kernels, (_IN_TRAINING, j))
-        drift += sensitivity * load(kernels, (_IN_TRAINING, j))
-    mean_level, mean_drift = total(level) / total(trained), total(drift) / total(trained)
+        used = load(kernels, (_IN_TRAINING, j))
+        trained += used
+        log_pilots += log_pilot * used
+        sensitivities += sensitivity * used
+
+    mean_log_pilot = total(log_pilots) / total(trained)
+    mean_sensitivity = total(sensitivities) / total(trained)
     for j in range(0, count, LANES):
-        store(kernels, (_WEIGHT, j), load(kernels, (_WEIGHT, j)) - mean_level)
-        store(kernels, (_SENSITIVITY, j), load(kernels, (_SENSITIVITY, j)) - mean_drift)
+        store(kernels, (_SHARPNESS, j), load(kernels, (_SHARPNESS, j)) - mean_log_pilot)
+        store(kernels, (_SENSITIVITY, j), load(kernels, (_SENSITIVITY, j)) - mean_sensitivity)
 
 
 @inlined
 def _mass_on_axis(position: Lanes, length: float, inverse_width: Lanes) -> tuple[Lanes, Lanes]:
-    """A kernel's mass between two edges, and its derivative by ln h."""
-    near, far = position * inverse_width, (length - position) * inverse_width
-    (near_tail, near_density), (far_tail, far_density) = normal_tail(near), normal_tail(far)
-    return 1.0 - near_tail - far_tail, 0.0 - near * near_density - far * far_density
+    """A kernel's mass between two edges, and its slope."""
+    near = position * inverse_width
+    far = (length - position) * inverse_width
+    near_tail, near_density = normal_tail(near)
+    far_tail, far_density = normal_tail(far)
+    mass = 1.0 - near_tail - far_tail
+    return mass, 0.0 - near * near_density - far * far_density
+
+
+@inlined
+def _tilt_rescaling(points: np.ndarray, j: int, place: Lanes) -> tuple[Lanes, Lanes]:
+    """The polynomial of `density.tilt` at a place from -1 to 1, and its derivative (Horner)."""
+    clipped = _clip(place, -1.0, 1.0)
+    value = splat(0)
+    derivative = splat(0)
+    for term in range(TILT_TERMS):
+        derivative = derivative * clipped + value
+        value = value * clipped + load(points, (FIRST_TILT_TERM + term, j))
+    # Lanes cannot branch, so this is 1 within the range and 0 beyond it, where the value is flat.
+    in_range = maximum(1.0 - (place - clipped) * (place - clipped) * 1e8, 0.0)
+    return value, derivative * in_range
 
 
 @compiled
 def _shape_kernels(kernels: np.ndarray, sample: Sample, bandwidth: float) -> None:
-    """Set each kernel's falloff, its log2 peak, and its mass inside the image."""
-    low = math.log2(TILT_WIDTHS[0] * max(sample.width, sample.height))
+    """Set each kernel's falloff, peak and mass from its sharpness."""
+    is_tilted = len(sample.points) > LIFT
+    # The tilt's polynomial runs from -1 to 1 over the log2 widths in TILT_WIDTHS.
+    narrowest = math.log2(TILT_WIDTHS[0] * max(sample.width, sample.height))
     stretch = 2 / math.log2(TILT_WIDTHS[1] / TILT_WIDTHS[0])
-    typical = (math.log2(bandwidth) - low) * stretch - 1
+    typical_place = (math.log2(bandwidth) - narrowest) * stretch - 1
+
     for j in range(0, sample.starts[-1], LANES):
-        inverse = exp2(0.5 * load(kernels, (_WEIGHT, j))) * (1 / bandwidth)
+        sharpness = load(kernels, (_SHARPNESS, j))
+        inverse = exp2(0.5 * sharpness) * (1 / bandwidth)
         across, across_slope = _mass_on_axis(load(sample.points, (X, j)), sample.width, inverse)
         down, down_slope = _mass_on_axis(load(sample.points, (Y, j)), sample.height, inverse)
         store(kernels, (_FALLOFF, j), inverse * inverse * (-0.5 / LN2))
         store(kernels, (_MASS, j), across * down)
         store(kernels, (_MASS_SLOPE, j), across_slope * down + across * down_slope)
-        peak, peak_slope = load(kernels, (_WEIGHT, j)), splat(-2)
-        if len(sample.points) > LIFT:
-            free = typical - peak * (0.5 * stretch)
-            place = 0.0 - maximum(0.0 - maximum(free, -1.0), -1.0)
-            value, slope = splat(0), splat(0)
-            for term in range(TILT_TERMS):
-                slope = slope * place + value
-                value = value * place + load(sample.points, (LIFT + 1 + term, j))
-            inside = maximum(1.0 - (free - place) * (free - place) * 1e8, 0.0)
-            peak, peak_slope = peak - value, peak_slope - slope * inside * stretch
+
+        peak = sharpness
+        peak_slope = splat(-2)
+        if is_tilted:
+            place = typical_place - sharpness * (0.5 * stretch)
+            rescaling, derivative = _tilt_rescaling(sample.points, j, place)
+            peak = peak - rescaling
+            peak_slope = peak_slope - derivative * stretch
         store(kernels, (_PEAK, j), peak)
         store(kernels, (_PEAK_SLOPE, j), peak_slope)
 
@@ -154,8 +226,10 @@ def _shape_kernels(kernels: np.ndarray, sample: Sample, bandwidth: float) -> Non
 def _kernel_sums(
     points: np.ndarray, kernels: np.ndarray, heights: np.ndarray, count: int, i: int, shift: float
 ) -> tuple[float, float, float]:
-    """The kernels' sum at point i over 2**shift, and its derivatives by both ln bandwidths."""
-    value, by_bandwidth, by_pilot = splat(0), splat(0), splat(0)
+    """The kernels' sum at point i over 2**shift, and its slopes by both bandwidths."""
+    value = splat(0)
+    by_bandwidth = splat(0)
+    by_pilot = splat(0)
     for j in range(0, count, LANES):
         power = _squared_distance(points, j, i) * load(kernels, (_FALLOFF, j))
         kernel = exp2(power + load(heights, j) - shift)
@@ -170,12 +244,35 @@ def _kernel_sums(
 def _largest_power(
     points: np.ndarray, kernels: np.ndarray, heights: np.ndarray, count: int, i: int
 ) -> float:
-    best, lanes = splat(-_EXCLUDED), np.empty(LANES, np.float32)
+    """log2 of the largest kernel at point i."""
+    best = splat(-_EXCLUDED)
     for j in range(0, count, LANES):
         power = _squared_distance(points, j, i) * load(kernels, (_FALLOFF, j))
         best = maximum(best, power + load(heights, j))
-    store(lanes, 0, best)
-    return lanes.max()
+    each_lane = np.empty(LANES, np.float32)
+    store(each_lane, 0, best)
+    return each_lane.max()
+
+
+@inlined
+def _training_mass(
+    kernels: np.ndarray, log_counts: np.ndarray, heights: np.ndarray, count: int
+) -> tuple[float, float, float]:
+    """The training kernels' mass, and its log's slopes by both bandwidths. Also sets `heights`."""
+    masses = splat(0)
+    slopes = splat(0)
+    pilot_slopes = splat(0)
+    for j in range(0, count, LANES):
+        used = load(kernels, (_IN_TRAINING, j))
+        masses += used * load(kernels, (_MASS, j))
+        slope = used * load(kernels, (_MASS_SLOPE, j))
+        slopes += slope
+        pilot_slopes += slope * load(kernels, (_SENSITIVITY, j))
+        height = load(kernels, (_PEAK, j)) + load(log_counts, j)
+        held_out = maximum(1.0 - used, 0.0)  # 1 or 0, as lanes cannot branch
+        store(heights, j, height - held_out * _EXCLUDED)
+    mass = total(masses)
+    return mass, total(slopes) / mass, total(pilot_slopes) / mass
 
 
 @compiled
@@ -184,21 +281,24 @@ def held_out_kde(
 ) -> np.ndarray:
     """Rows LOG_KDE, BY_BANDWIDTH and BY_PILOT at each fixation, from the other folds' fixations.
 
-    The slopes are d ln kde / d ln bandwidth. A NaN `pilot_bandwidth` means fixed kernels. Only the
-    `scored` folds get values. Without `exact_tails`, values far below any background
-    component stop at about -100 bits.
+    The last two are the slopes of ln kde. A NaN `pilot_bandwidth` means fixed kernels. Only the
+    `scored` folds get values. Without `exact_tails`, values far below any background component
+    stop at about -100 bits.
     """
-    points, starts = sample.points, sample.starts
-    count, columns = starts[-1], points.shape[1]
-    adaptive = not math.isnan(pilot_bandwidth)
-    kernels = np.zeros((8, columns), np.float32)
+    points = sample.points
+    starts = sample.starts
+    count = starts[-1]
+    columns = points.shape[1]
+    kernels = np.zeros((_KERNEL_ROWS, columns), np.float32)
     heights = np.empty(columns, np.float32)
     shifts = np.zeros(columns, np.float32)
-    result = np.ones((3, columns), np.float32)
     log_counts = np.empty(columns, np.float32)
+    result = np.ones((3, columns), np.float32)
     for j in range(0, count, LANES):
         store(kernels, (_IN_TRAINING, j), load(points, (COUNT, j)))
         store(log_counts, j, log2(maximum(load(points, (COUNT, j)), 1.0)))
+
+    adaptive = not math.isnan(pilot_bandwidth)
     if adaptive:
         sums = _pilot_sums(sample, pilot_bandwidth)
     else:
@@ -208,23 +308,14 @@ def held_out_kde(
     for fold in range(len(starts) - 1):
         if not scored[fold]:
             continue
-        first, end = starts[fold], starts[fold + 1]
+        first = starts[fold]
+        end = starts[fold + 1]
         kernels[_IN_TRAINING, first:end] = 0
         if adaptive:
             _adapt(kernels, sums, fold, count)
             _shape_kernels(kernels, sample, bandwidth)
-        masses, slopes, pilot_slopes = splat(0), splat(0), splat(0)
-        for j in range(0, count, LANES):
-            used = load(kernels, (_IN_TRAINING, j))
-            masses += used * load(kernels, (_MASS, j))
-            slope = used * load(kernels, (_MASS_SLOPE, j))
-            slopes += slope
-            pilot_slopes += slope * load(kernels, (_SENSITIVITY, j))
-            height = load(kernels, (_PEAK, j)) + load(log_counts, j)
-            store(heights, j, height - maximum(1.0 - used, 0.0) * _EXCLUDED)
-        mass = total(masses)
+        mass, mass_by_bandwidth, mass_by_pilot = _training_mass(kernels, log_counts, heights, count)
         scale = peak / mass
-        mass_by_bandwidth, mass_by_pilot = total(slopes) / mass, total(pilot_slopes) / mass
 
         for i in range(first, end):
             value, by_bandwidth, by_pilot = _kernel_sums(points, kernels, heights, count, i, 0.0)
@@ -233,19 +324,23 @@ def held_out_kde(
                 value, by_bandwidth, by_pilot = _kernel_sums(
                     points, kernels, heights, count, i, shifts[i]
                 )
-            result[LOG_KDE, i] = value * scale
+            result[LOG_KDE, i] = value * scale  # its logarithm is taken below, in lanes
             result[BY_BANDWIDTH, i] = by_bandwidth / value - mass_by_bandwidth
             result[BY_PILOT, i] = by_pilot / value - mass_by_pilot
             kernels[_IN_TRAINING, i] = points[COUNT, i]
 
+    is_tilted = len(points) > LIFT
     for j in range(0, count, LANES):
-        lift = load(points, (LIFT, j)) if len(points) > LIFT else splat(0)
-        store(result, (LOG_KDE, j), log2(load(result, (LOG_KDE, j))) + load(shifts, j) + lift)
+        log_kde = log2(load(result, (LOG_KDE, j))) + load(shifts, j)
+        if is_tilted:
+            log_kde = log_kde + load(points, (LIFT, j))
+        store(result, (LOG_KDE, j), log_kde)
     return result
 
 
 @compiled
 def pilot_density(sample: Sample, pilot_bandwidth: float) -> np.ndarray:
     """The unnormalised pilot of all the sample's fixations, at each of them."""
-    whole = Sample(sample.points, np.array([0, sample.starts[-1]]), sample.width, sample.height)
-    return _pilot_sums(whole, pilot_bandwidth)[0, 1, : sample.starts[-1]].astype(np.float64)
+    count = sample.starts[-1]
+    one_fold = Sample(sample.points, np.array([0, count]), sample.width, sample.height)
+    return _pilot_sums(one_fold, pilot_bandwidth)[_VALUE, -1, :count].astype(np.float64)

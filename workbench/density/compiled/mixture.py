@@ -1,7 +1,11 @@
 """The mixture's held-out log-likelihood on one image, with gradient and curvature.
 
-A parameter vector ``theta`` holds the natural logarithms of both bandwidths in pixels, then each
-background component's log odds against the KDE.
+    p(x) = w_kde kde(x) + sum over backgrounds k of w_k b_k(x)
+
+A component's responsibility r is its part of p(x). By a log bandwidth, the derivative of ln p is
+r_kde times that of ln kde. By a background's log odds it is
+
+    r_k - (w_k / sum of the fitted w) * (sum of the fitted components' r)
 """
 
 import math
@@ -12,20 +16,26 @@ import numpy as np
 from workbench.density.compiled.kernels import (
     BY_BANDWIDTH,
     BY_PILOT,
-    CENTER_BIAS,
-    COUNT,
     LN2,
     LOG_KDE,
-    MODEL,
     Sample,
     held_out_kde,
 )
+from workbench.density.compiled.layout import (
+    BACKGROUND_COUNT,
+    BANDWIDTH,
+    COUNT,
+    FIRST_BACKGROUND,
+    FIRST_ODDS,
+    PARAMETERS,
+    PILOT,
+)
+from workbench.density.components import BACKGROUNDS, KDE
 from workbench.runtime.compiling import compiled
 from workbench.runtime.lanes import LANES, exp2, load, log2, maximum, splat, store, total
 
-COMPONENTS = ("kde", "uniform", "center_bias", "model")
-BANDWIDTH, PILOT, FIRST_ODDS, LAST_ODDS = 0, 1, 2, 4
-PARAMETERS = 5
+_HAS_FLOOR = np.array([background.has_floor for background in BACKGROUNDS])
+_LOG_ZERO = -1e30
 
 
 class Mixture(NamedTuple):
@@ -35,20 +45,39 @@ class Mixture(NamedTuple):
     held: np.ndarray  # each component's pinned weight: 0 if it is absent, NaN if it is fitted
 
 
+class Likelihood(NamedTuple):
+    """A log-likelihood or log posterior in nats, with its derivatives by theta."""
+
+    value: float
+    gradient: np.ndarray
+    curvature: np.ndarray  # the negative Hessian, approximately
+
+
 @compiled
 def weights(theta: np.ndarray, held: np.ndarray) -> np.ndarray:
-    """The components' weights: the fitted ones share what the pinned ones leave."""
+    """The components' weights: the fitted ones share what the pinned ones leave, by their odds."""
     result = held.copy()
-    spare, odds = 1.0, 0.0
+    unpinned = 1.0
+    total_odds = 0.0
     for k in range(len(held)):
         if math.isnan(held[k]):
-            result[k] = math.exp(theta[FIRST_ODDS + k - 1]) if k else 1.0
-            odds += result[k]
+            result[k] = 1.0 if k == KDE else math.exp(theta[FIRST_ODDS + k - 1])
+            total_odds += result[k]
         else:
-            spare -= held[k]
+            unpinned -= held[k]
     for k in range(len(held)):
         if math.isnan(held[k]):
-            result[k] *= spare / odds
+            result[k] *= unpinned / total_odds
+    return result
+
+
+@compiled
+def all_weights(thetas: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """The components' weights for each row of `thetas`."""
+    result = np.empty((len(thetas), len(held)))
+    for row in range(len(thetas)):
+        for k, weight in enumerate(weights(thetas[row], held)):
+            result[row, k] = weight
     return result
 
 
@@ -58,46 +87,57 @@ def fixation_scores(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each fixation's held-out score in bits, and the gradient by theta of that score in nats."""
     weight = weights(theta, mixture.held)
+    background_weight = weight[1:]
+    floor = 0.0
+    for k in range(BACKGROUND_COUNT):
+        if _HAS_FLOOR[k]:
+            floor += background_weight[k]
     pilot_bandwidth = math.exp(theta[PILOT]) if mixture.adaptive else math.nan
-    has_floor = weight[1] + weight[2] > 1e-9
-    kde = held_out_kde(sample, math.exp(theta[BANDWIDTH]), pilot_bandwidth, scored, not has_floor)
+    kde = held_out_kde(sample, math.exp(theta[BANDWIDTH]), pilot_bandwidth, scored, floor <= 1e-9)
 
-    free, share = np.zeros(len(weight)), np.zeros(len(weight))
-    spare = 1e-300
+    # Lanes cannot branch, so a pinned component is taken out of the sums by a factor of 0.
+    is_fitted = np.zeros(len(weight))
+    fitted_weight = 1e-300
     for k in range(len(weight)):
-        free[k] = math.isnan(mixture.held[k])
-        spare += free[k] * weight[k]
-    for k in range(len(weight)):
-        share[k] = free[k] * weight[k] / spare
-    log_kde_weight = math.log2(weight[0]) if weight[0] > 0 else -1e30
-    no_background = 0.0 if weight[0] < 1 else 1e30
+        if math.isnan(mixture.held[k]):
+            is_fitted[k] = 1.0
+            fitted_weight += weight[k]
+    share = np.empty(BACKGROUND_COUNT)
+    for k in range(BACKGROUND_COUNT):
+        share[k] = is_fitted[1 + k] * background_weight[k] / fitted_weight
+    log_kde_weight = math.log2(weight[KDE]) if weight[KDE] > 0 else _LOG_ZERO
+    log_any_background = 0.0 if weight[KDE] < 1 else _LOG_ZERO
 
     scores = np.empty(kde.shape[1], np.float32)
     slopes = np.empty((PARAMETERS, kde.shape[1]), np.float32)
     for i in range(0, sample.starts[-1], LANES):
-        parts = (
-            splat(weight[1]),
-            weight[2] * load(sample.points, (CENTER_BIAS, i)),
-            weight[3] * load(sample.points, (MODEL, i)),
-        )
-        background = maximum(parts[0] + parts[1] + parts[2], 1e-30)
-        log_kde = load(kde, (LOG_KDE, i)) + log_kde_weight
-        log_background = log2(background) - no_background
-        top = maximum(log_kde, log_background)
-        own, other = exp2(log_kde - top), exp2(log_background - top)
-        store(scores, i, top + log2(own + other))
+        background = splat(0)
+        fitted_background = splat(0)
+        for k in range(BACKGROUND_COUNT):
+            part = background_weight[k] * load(sample.points, (FIRST_BACKGROUND + k, i))
+            background += part
+            fitted_background += part * is_fitted[1 + k]
+        background = maximum(background, 1e-30)
 
-        by_kde = own / (own + other)
-        per_part = other / ((own + other) * background)
-        by_free = by_kde * free[0]
-        for k in range(3):
-            by_free += parts[k] * per_part * free[k + 1]
-        store(slopes, (BANDWIDTH, i), by_kde * load(kde, (BY_BANDWIDTH, i)))
-        store(slopes, (PILOT, i), by_kde * load(kde, (BY_PILOT, i)))
-        for k in range(3):
-            slope = parts[k] * per_part * free[k + 1] - by_free * share[k + 1]
-            store(slopes, (FIRST_ODDS + k, i), slope)
-    for i in range(sample.starts[-1], len(scores)):
+        # The KDE may be too small for a float, so the two are added as logarithms.
+        log_kde = load(kde, (LOG_KDE, i)) + log_kde_weight
+        log_background = log2(background) + log_any_background
+        larger = maximum(log_kde, log_background)
+        scaled_kde = exp2(log_kde - larger)
+        scaled_background = exp2(log_background - larger)
+        scaled_sum = scaled_kde + scaled_background
+        store(scores, i, larger + log2(scaled_sum))
+
+        r_kde = scaled_kde / scaled_sum
+        inverse_p = scaled_background / (scaled_sum * background)
+        r_fitted = r_kde * is_fitted[KDE] + fitted_background * inverse_p
+        store(slopes, (BANDWIDTH, i), r_kde * load(kde, (BY_BANDWIDTH, i)))
+        store(slopes, (PILOT, i), r_kde * load(kde, (BY_PILOT, i)))
+        for k in range(BACKGROUND_COUNT):
+            r = background_weight[k] * load(sample.points, (FIRST_BACKGROUND + k, i)) * inverse_p
+            store(slopes, (FIRST_ODDS + k, i), r * is_fitted[1 + k] - r_fitted * share[k])
+
+    for i in range(sample.starts[-1], len(scores)):  # the padding
         scores[i] = 0
         for k in range(PARAMETERS):
             slopes[k, i] = 0
@@ -105,30 +145,33 @@ def fixation_scores(
 
 
 @compiled
-def log_likelihood(
-    sample: Sample, mixture: Mixture, theta: np.ndarray
-) -> tuple[float, np.ndarray, np.ndarray]:
-    """The summed held-out score in nats, its gradient, and its approximate negative Hessian.
+def log_likelihood(sample: Sample, mixture: Mixture, theta: np.ndarray) -> Likelihood:
+    """The held-out score, summed over the image's fixations.
 
-    The last is the sum of the fixations' squared gradients. For log odds the exact Hessian has a
-    further term the size of the gradient, which matters when a weight is near zero.
+    The curvature is the sum of the fixations' squared gradients. For log odds the exact Hessian has
+    a further term the size of the gradient, which matters when a weight is near zero.
     """
-    scores, slopes = fixation_scores(sample, mixture, theta, np.ones(len(sample.starts), np.bool_))
-    count, times = sample.starts[-1], sample.points[COUNT]
+    every_fold = np.ones(len(sample.starts), np.bool_)
+    scores, slopes = fixation_scores(sample, mixture, theta, every_fold)
+    count = sample.starts[-1]
+    times = sample.points[COUNT]
     value = 0.0
     for i in range(0, count, LANES):
         value += total(load(scores, i) * load(times, i)) * LN2
-    gradient, curvature = np.empty(PARAMETERS), np.empty((PARAMETERS, PARAMETERS))
+
+    gradient = np.empty(PARAMETERS)
+    curvature = np.empty((PARAMETERS, PARAMETERS))
     for a in range(PARAMETERS):
-        lanes = splat(0)
+        sums = splat(0)
         for i in range(0, count, LANES):
-            lanes += load(slopes, (a, i)) * load(times, i)
-        gradient[a] = total(lanes)
+            sums += load(slopes, (a, i)) * load(times, i)
+        gradient[a] = total(sums)
         for b in range(a + 1):
-            lanes = splat(0)
+            sums = splat(0)
             for i in range(0, count, LANES):
-                lanes += load(slopes, (a, i)) * load(slopes, (b, i)) * load(times, i)
-            curvature[a, b] = curvature[b, a] = total(lanes)
-        if FIRST_ODDS <= a <= LAST_ODDS:
+                sums += load(slopes, (a, i)) * load(slopes, (b, i)) * load(times, i)
+            curvature[a, b] = total(sums)
+            curvature[b, a] = curvature[a, b]
+        if a >= FIRST_ODDS:
             curvature[a, a] += abs(gradient[a])
-    return value, gradient, curvature
+    return Likelihood(value, gradient, curvature)
