@@ -10,7 +10,7 @@ from scipy import stats
 
 import workbench as wb
 from benchmarks.calibration import CELLS, IMAGE_CELLS, covered, rejected
-from workbench.consistency import observer_curve as windows
+from workbench.consistency import extrapolation, observer_curve
 from workbench.scoring.participants import viewer_coords
 
 BATCH = 250  # runs that share one call, along a dimension of their own
@@ -215,15 +215,15 @@ def permutation(images, participants, random):
 @cache
 def thinned_scores():
     """OSIE's scores over (image, count of observers), those counts, and the curve of them all."""
-    with mock.patch.object(windows, "extrapolate", wraps=windows.extrapolate) as spy:
+    with mock.patch.object(observer_curve, "extrapolate", wraps=extrapolation.extrapolate) as spy:
         curve = wb.observer_curve(wb.load_dataset("osie"))
     bits, counts, _ = spy.call_args.args
     return bits, counts, curve
 
 
-def observer_curve(images, _, random):
+def extrapolated(images, _, random):
     bits, counts, truth = thinned_scores()
-    curve = windows.extrapolate(random.choice(bits, images), counts, np.arange(images))
+    curve = extrapolation.extrapolate(random.choice(bits, images), counts, np.arange(images))
     far = curve.observers.sel(observers=3 * counts[-1], method="nearest")
     needed = curve.sel(share=0.9)
     return {
@@ -245,5 +245,5 @@ EXPERIMENTS = {
     "clips": (IMAGE_CELLS, over_clips),
     "participants": (CELLS, over_participants),
     "permutation": (CELLS, permutation),
-    "observer curve": (IMAGE_CELLS, observer_curve),
+    "observer curve": (IMAGE_CELLS, extrapolated),
 }

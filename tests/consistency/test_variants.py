@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import workbench as wb
-from workbench.density import cache, solver
+from workbench.density import fit as fitting
+from workbench.density.cached_fit import cached_fit
 
 
 def test_validation_orders_the_scores(study):
@@ -35,16 +36,16 @@ def test_the_grid_and_the_ladder_hold_the_right_fits(study, fit):
 
 def test_fits_are_reused_only_for_the_same_data_and_settings(monkeypatch):
     study, calls = wb.simulate_study(2, 4, seed=77).compute(), []
-    solve = solver.solve
-    monkeypatch.setattr(solver, "solve", lambda *a: calls.append(1) or solve(*a))
-    first = cache.cached_fit(study)
+    solve = fitting.solve
+    monkeypatch.setattr(fitting, "solve", lambda *a: calls.append(1) or solve(*a))
+    first = cached_fit(study)
     first.log_likelihood[:] = 0
-    assert cache.cached_fit(study.chunk(image=1), kernel="adaptive").log_likelihood.all()
+    assert cached_fit(study.chunk(image=1), kernel="adaptive").log_likelihood.all()
     assert len(calls) == 1
     study.x[0, 0] += 1
-    cache.cached_fit(study)
-    cache.cached_fit(study, hold={"uniform": 0.1})
-    cache.cached_fit(study.assign_coords(width=study.width + 1))
+    cached_fit(study)
+    cached_fit(study, hold={"uniform": 0.1})
+    cached_fit(study.assign_coords(width=study.width + 1))
     assert len(calls) == 4
 
 

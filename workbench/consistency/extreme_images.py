@@ -1,6 +1,5 @@
 """The images at the ends of each parameter's range."""
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -8,17 +7,39 @@ from workbench import schema
 
 
 def extreme_images(fit: xr.Dataset, count: int = 3) -> pd.DataFrame:
-    """The images with the lowest and highest value of each parameter. Bandwidths are in degrees."""
+    """The images with the lowest and highest value of each parameter.
+
+    Parameters
+    ----------
+    fit
+        From `fit`.
+    count
+        How many images to list at each end.
+
+    Returns
+    -------
+    A row for each ``parameter``, ``end`` and ``image``, with its ``value``. Bandwidths are in
+    degrees, so that images of different resolutions can be compared.
+
+    Examples
+    --------
+    >>> table = wb.extreme_images(wb.fit(wb.simulate_study(4)), 1)
+    >>> table[["parameter", "end"]].values.tolist()[:2]
+    [['bandwidth', 'lowest'], ['bandwidth', 'highest']]
+    """
     fit = schema.require_fit(fit)
-    values = fit["weight"].to_pandas().add_prefix("weight_")
-    for name in ("alpha", "pilot_bandwidth", "bandwidth"):
-        values.insert(
-            0, name, fit[name].values / (1 if name == "alpha" else schema.px_per_degree(fit))
-        )
-    ends = {
-        (name, end): pick(column.dropna(), count)
-        for name, column in values.items()
-        for end, pick in (("lowest", pd.Series.nsmallest), ("highest", pd.Series.nlargest))
-        if np.isfinite(column).any()
+    px_per_degree = schema.px_per_degree(fit)
+    parameters = {
+        "bandwidth": fit["bandwidth"].to_series() / px_per_degree,
+        "pilot_bandwidth": fit["pilot_bandwidth"].to_series() / px_per_degree,
+        "alpha": fit["alpha"].to_series(),
     }
+    for component, weight in fit["weight"].to_pandas().items():
+        parameters[f"weight_{component}"] = weight
+
+    ends = {}
+    for name, values in parameters.items():
+        if values.notna().any():
+            ends[name, "lowest"] = values.dropna().nsmallest(count)
+            ends[name, "highest"] = values.dropna().nlargest(count)
     return pd.concat(ends, names=["parameter", "end"]).rename("value").reset_index()

@@ -1,66 +1,87 @@
-"""AUC and NSS of a fitted density at given fixations. Knows no xarray.
+"""Log-likelihood, AUC and NSS of one image's density at fixations. Knows no xarray.
 
-Both compare the fixated pixels with all pixels. A density is smooth, so a grid finer than its
-narrowest kernel stands in for all pixels, at a cost that does not grow with the image.
+AUC and NSS compare the fixated pixels with all pixels. A density is smooth, so a grid finer than
+its narrowest kernel stands in for all pixels, at a cost that does not grow with the image.
 """
+
+import math
 
 import numpy as np
 
-from workbench.density.compiled import raster
-from workbench.density.compiled.raster import Density, Guide
+from workbench.density import evaluate
+from workbench.density.evaluate import Density
 from workbench.runtime.compiling import compiled
 from workbench.scoring.metrics import mean_and_deviation
 
-_FEWEST_STEPS, _FEWEST_STEPS_WITH_MODEL = 200, 400  # along the longer side
+METRICS = ("log_likelihood", "auc", "nss")
+
+_GRID_STEP = 0.7  # of the narrowest kernel's width
+_FEWEST_STEPS = 200  # along the longer side
+_FEWEST_STEPS_WITH_MODEL = 400
 _TIE = 2e-6  # float32 rounding must not order the pixels of a flat background
 
 
-def fixation_metrics(
-    density: Density, position: np.ndarray, guide: Guide | None = None
-) -> np.ndarray:
-    """Rows of log-likelihood, AUC and NSS, for each fixation."""
-    widths = raster.kernel_widths(density)
-    heights = raster.kernel_heights(density, widths)
-    fewest = _FEWEST_STEPS if guide is None else _FEWEST_STEPS_WITH_MODEL
-    step = max(1, int(min(0.7 * widths.min(), density.size.max() / fewest)))
-    xs, ys = (
-        (np.arange(count) + 0.5) * (length / count)
-        for length, count in zip(density.size, -(-density.size.astype(int) // step), strict=True)
-    )
-    sampled = guide and guide.at(ys.astype(int)[:, None], xs.astype(int))
-    grid = np.empty((len(ys), len(xs)), np.float32)
-    down, across = raster.factors(density, widths, heights, xs, ys)
-    raster.combine(down, across, len(widths), sampled, grid)
+def score_image(density: Density, leave_out: str, *model: np.ndarray) -> np.ndarray:
+    """A row for each of METRICS, at each of the image's fixations.
 
-    # The log-likelihood is taken at the fixation itself; AUC and NSS at its pixel's centre.
+    `leave_out` is ``"subject"``, ``"fixation"`` or ``"nothing"``.
+    """
+    scores = np.full((len(METRICS), len(density.position)), np.nan)
+    if not density.is_fitted:
+        return scores
+    density = density.with_model(*model)
+    if leave_out == "nothing":
+        return _metrics_at(density, density.position)
+    if leave_out == "fixation":
+        for n in range(len(density.position)):
+            others = density.only(np.arange(len(density.position)) != n)
+            scores[:, [n]] = _metrics_at(others, density.position[[n]])
+        return scores
+    for fold in np.unique(density.fold):
+        own = density.fold == fold
+        scores[:, own] = _metrics_at(density.without(fold), density.position[own])
+    return scores
+
+
+def _metrics_at(density: Density, position: np.ndarray) -> np.ndarray:
+    shapes = evaluate.shapes_of(density)
+    fewest = _FEWEST_STEPS if density.model is None else _FEWEST_STEPS_WITH_MODEL
+    width, height = density.pixels
+    step = max(1, int(min(_GRID_STEP * shapes.widths.min(), max(width, height) / fewest)))
+    grid = evaluate.on_grid(density, shapes, _centres(width, step), _centres(height, step))
+
+    # The log-likelihood is taken at the fixation itself, and AUC and NSS at its pixel's centre.
     x, y = np.concatenate([position, np.floor(position) + 0.5]).T.copy()
-    terms = np.multiply(*raster.factors(density, widths, heights, x, y), dtype=float)[:, : len(x)]
-    kde, values = terms[: len(widths)].sum(axis=0), terms[len(widths) :].sum(axis=0)
-    if guide and sampled:
-        own, share = guide.at(y.astype(int), x.astype(int)), density.weight[3] * density.size.prod()
-        grid += np.float32(share) * sampled.density
-        values += share * own.density
-        kde *= 1 if own.lift is None else own.lift
-    values += kde
-    exact, at_pixel = values.reshape(2, -1)
-    return np.vstack([np.log2(np.maximum(exact, 1e-30)), _against_grid(grid.ravel(), at_pixel)])
+    at_fixation, at_pixel = evaluate.at_points(density, shapes, x, y).reshape(2, -1)
+    auc, nss = _auc_and_nss(grid.ravel(), at_pixel)
+    return np.array([np.log2(np.maximum(at_fixation, 1e-30)), auc, nss])
+
+
+def _centres(length: int, step: int) -> np.ndarray:
+    """The centres of equal cells, at most `step` pixels long, that fill a side."""
+    count = math.ceil(length / step)
+    return (np.arange(count) + 0.5) * (length / count)
 
 
 @compiled
-def _against_grid(grid: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _auc_and_nss(grid: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     mean, deviation = mean_and_deviation(grid)
-    result = np.empty((2, len(values)))
+    is_flat = deviation <= _TIE * mean
+    auc = np.empty(len(values))
+    nss = np.zeros(len(values))
     for i in range(len(values)):
-        low, high = np.float32(values[i] * (1 - _TIE)), np.float32(values[i] * (1 + _TIE))
-        result[0, i] = share_below(grid, low, high)
-        result[1, i] = (values[i] - mean) / deviation if deviation > _TIE * mean else 0.0
-    return result
+        low = np.float32(values[i] * (1 - _TIE))
+        high = np.float32(values[i] * (1 + _TIE))
+        auc[i] = _share_below(grid, low, high)
+        if not is_flat:
+            nss[i] = (values[i] - mean) / deviation
+    return auc, nss
 
 
 @compiled
-def share_below(values: np.ndarray, low: float, high: float) -> float:
+def _share_below(values: np.ndarray, low: float, high: float) -> float:
     """The share of the values below a level, with those from `low` to `high` counting half."""
-    halves = np.int32(0)
+    halves = np.int32(0)  # 32 bits, and no branch, let this loop use vector instructions
     for k in range(len(values)):
         halves = np.int32(halves + np.int32(values[k] < low) + np.int32(values[k] <= high))
-    return halves / (2 * len(values))
+    return int(halves) / (2 * len(values))

@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from workbench import schema
-from workbench.consistency.held_out import fixation_metrics
+from workbench import schema, stats
+from workbench.consistency import held_out as held_out_metrics
 from workbench.density.center_bias import baseline_grids, center_bias_at
-from workbench.density.unpack import FittedImage, model_inputs, unpack
+from workbench.density.folds import Fixations, image_means
+from workbench.density.unpack import Unpacked, model_inputs, unpack
 from workbench.runtime import chunks
 from workbench.scoring.participants import observers_code, viewer_coords
 
 METRICS = ("log_likelihood", "information_gain", "auc", "nss")
+_FIT_SETTINGS = ("kernel", "parameters", "validation", "components")
 
 
 def ioc(
@@ -36,10 +38,11 @@ def ioc(
         becomes a further dimension. The densities still come from all of the others' fixations; for
         densities from one window alone, see `ioc_over_time`.
     bins
-        Edges that divide a numeric `by` into windows, each including its start.
+        Edges, in the variable's unit, that divide a numeric `by` into windows. Each window includes
+        its start.
     metrics
-        Any of ``"log_likelihood"`` (over uniform), ``"information_gain"`` (over the centre bias),
-        ``"auc"`` and ``"nss"``.
+        Any of ``"log_likelihood"`` (bits per fixation over uniform), ``"information_gain"`` (over
+        the centre bias), ``"auc"`` and ``"nss"``.
     held_out
         False scores the pooled density on its own fixations. That upper estimate overfits, and is
         only for contrast.
@@ -48,73 +51,86 @@ def ioc(
     -------
     The metrics and ``n_fixations`` over ``image``. `summarize` gives the dataset's figures. With
     `by`, coordinates over ``viewer`` keep each participant's part, for `summarize` and `compare`.
+
+    Examples
+    --------
+    >>> fit = wb.fit(wb.simulate_study(4, 6))
+    >>> list(wb.ioc(fit))
+    ['log_likelihood', 'information_gain', 'auc', 'nss', 'n_fixations']
+    >>> wb.ioc(fit, by="subject").auc.shape
+    (4, 6)
     """
     metrics = schema.check_names("A metric", metrics, METRICS)
-    fit = schema.require(schema.require_fit(fit), ("fixation_log_likelihood",), "a whole fit")
-    images, fixations = unpack(fit)
-    scores = {
-        "log_likelihood": fit["fixation_log_likelihood"].values[fixations.image, fixations.slot]
-    }
-    if not held_out or {"auc", "nss"} & set(metrics):
-        leave_out = "nothing" if not held_out else fit.attrs.get("validation", "loso")
-        measures = [partial(_score_image, image, leave_out) for image in images]
-        parts = chunks.measure_maps(measures, *model_inputs(fit), stage="Scoring folds")
-        bits, scores["auc"], scores["nss"] = np.hstack(parts)
-        scores |= {} if held_out else {"log_likelihood": bits}
-    if "information_gain" in metrics:
-        grids = baseline_grids(fit, fixations)
-        baseline = center_bias_at(grids, fixations, schema.image_sizes(fit))
-        scores["information_gain"] = scores["log_likelihood"] - np.log2(baseline)
-
-    codes, labels = np.zeros(len(fixations.image), int), pd.Index([0])
-    if by is not None:
-        codes, labels = schema.categories(
-            schema.values_of(fit, by)[fixations.image, fixations.slot], bins
-        )
-    shape, kept = (len(images), len(labels)), codes >= 0
-    cell = (fixations.image * len(labels) + codes)[kept]
-    counts = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
-    dims = ("image", by or "all")
-    means = {
-        name: (
-            dims,
-            np.bincount(cell, scores[name][kept], counts.size).reshape(shape)
-            / np.where(counts, counts, np.nan),
-        )
-        for name in metrics
-    }
-    result = xr.Dataset(means | {"n_fixations": (dims, counts)}, schema.image_coords(fit))
-    result = result.assign_coords({by: labels}) if by else result.squeeze("all")
+    fit = schema.require(schema.require_fit(fit), ["fixation_log_likelihood"], "a whole fit")
+    unpacked = unpack(fit)
+    scores = _fixation_scores(fit, unpacked, metrics, held_out)
     if by is None:
-        result.coords["observer_set"] = observers_code(fixations.subjects)
+        result = _per_image(fit, unpacked.fixations, scores)
     else:
-        subject = np.array(fixations.subjects, object)[fixations.subject]
-        rows = pd.DataFrame(scores | {"image": fixations.image, "level": codes, "subject": subject})
-        result = result.assign_coords(viewer_coords(rows[kept], metrics, by, shape))
-    settings = {
-        key: fit.attrs[key]
-        for key in ("kernel", "parameters", "validation", "components")
-        if key in fit.attrs
-    }
-    settings |= {} if held_out else {"validation": "upper"}
+        result = _per_level(fit, unpacked.fixations, scores, by, bins)
+
+    settings = {name: fit.attrs[name] for name in _FIT_SETTINGS if name in fit.attrs}
+    if not held_out:
+        settings["validation"] = "upper"
     return schema.finish(result, **schema.provenance(fit), **settings)
 
 
-def _score_image(image: FittedImage, leave_out: str, *model: np.ndarray) -> np.ndarray:
-    scores = np.full((3, len(image.position)), np.nan)
-    image = image.guided(*model)
-    if not (pooled := image.density()):
-        return scores
-    if leave_out == "nothing":
-        return fixation_metrics(pooled, image.position, image.guide)
-    if leave_out == "lofo":
-        for n, position in enumerate(image.position):
-            others = pooled._replace(points=np.delete(pooled.points, n, axis=1).copy())
-            scores[:, [n]] = fixation_metrics(others, position[None], image.guide)
-        return scores
-    for fold in np.unique(image.fold):
-        own = image.fold == fold
-        scores[:, own] = fixation_metrics(
-            image.density(fold) or pooled, image.position[own], image.guide
-        )
-    return scores
+def _fixation_scores(
+    fit: xr.Dataset, unpacked: Unpacked, metrics: list[str], held_out: bool
+) -> dict[str, np.ndarray]:
+    """Each metric at each fixation."""
+    densities, fixations = unpacked
+    scores = {}
+    if not held_out or "auc" in metrics or "nss" in metrics:
+        if not held_out:
+            leave_out = "nothing"
+        elif fit.attrs.get("validation") == "lofo":
+            leave_out = "fixation"
+        else:
+            leave_out = "subject"
+        measures = [partial(held_out_metrics.score_image, one, leave_out) for one in densities]
+        per_image = chunks.measure_maps(measures, *model_inputs(fit), stage="Scoring folds")
+        scores = dict(zip(held_out_metrics.METRICS, np.hstack(per_image), strict=True))
+    if held_out:  # the fit's own are exact also far from every kernel
+        padded = fit["fixation_log_likelihood"].values
+        scores["log_likelihood"] = padded[fixations.image, fixations.slot]
+    if "information_gain" in metrics:
+        bias = center_bias_at(baseline_grids(fit, fixations), fixations, schema.image_sizes(fit))
+        scores["information_gain"] = scores["log_likelihood"] - np.log2(bias)
+    return {name: scores[name] for name in metrics}
+
+
+def _per_image(fit: xr.Dataset, fixations: Fixations, scores: dict[str, np.ndarray]) -> xr.Dataset:
+    images = fit.sizes["image"]
+    variables = {
+        name: ("image", image_means(fixations, values, images)) for name, values in scores.items()
+    }
+    variables["n_fixations"] = "image", np.bincount(fixations.image, minlength=images)
+    result = xr.Dataset(variables, schema.image_coords(fit))
+    return result.assign_coords(observer_set=observers_code(fixations.subjects))
+
+
+def _per_level(
+    fit: xr.Dataset,
+    fixations: Fixations,
+    scores: dict[str, np.ndarray],
+    by: str,
+    bins: Sequence[float] | None,
+) -> xr.Dataset:
+    values = schema.values_of(fit, by)[fixations.image, fixations.slot]
+    level, labels = schema.categories(values, bins)
+    subject = np.array(fixations.subjects, object)[fixations.subject]
+    rows = pd.DataFrame(scores).assign(image=fixations.image, level=level, subject=subject)
+    rows = rows[level >= 0]
+
+    shape = (fit.sizes["image"], len(labels))
+    cell = np.ravel_multi_index((rows["image"], rows["level"]), shape)
+
+    def sums(weights: pd.Series | None = None) -> np.ndarray:
+        return np.bincount(cell, weights, np.prod(shape)).reshape(shape)
+
+    counts = sums()
+    variables = {name: (("image", by), stats.divide(sums(rows[name]), counts)) for name in scores}
+    variables["n_fixations"] = ("image", by), counts
+    result = xr.Dataset(variables, schema.image_coords(fit)).assign_coords({by: labels})
+    return result.assign_coords(viewer_coords(rows, list(scores), by, shape))

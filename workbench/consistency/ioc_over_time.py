@@ -7,7 +7,6 @@ import xarray as xr
 
 from workbench import schema
 from workbench.consistency.ioc import METRICS, ioc
-from workbench.consistency.observer_curve import only_fixations
 from workbench.consistency.variants import stack_scores
 from workbench.density.fit import fit
 from workbench.runtime import progress
@@ -35,22 +34,33 @@ def ioc_over_time(
     **options
         For `fit`.
 
+    Returns
+    -------
+    Scores over (`by`, image), as from `ioc`.
+
     Notes
     -----
     A window with fewer fixations scores lower for that reason alone, so use windows of like size.
+
+    Examples
+    --------
+    >>> scores = wb.ioc_over_time(wb.simulate_study(3, 6, 8), "order", [1, 5, 9])
+    >>> scores.order.values.tolist(), scores.n_fixations.values.tolist()
+    ([1.0, 5.0], [[24, 24, 24], [24, 24, 24]])
     """
     study = schema.require_study(study)
-    windows, labels = schema.categories(schema.values_of(study, by), bins)
-    real = study["x"].notnull().values
-    results = progress.in_steps(
-        lambda window: ioc(
-            fit(only_fixations(study, windows == window), **options), metrics=metrics
-        ),
-        {f"{by} {start:g}": window for window, start in enumerate(labels)},
-    )
+    window, labels = schema.categories(schema.values_of(study, by), bins)
+
+    def score(n: int) -> xr.Dataset:
+        return ioc(fit(schema.only_fixations(study, window == n), **options), metrics=metrics)
+
+    results = progress.in_steps(score, {f"{by} {label}": n for n, label in enumerate(labels)})
     scores = stack_scores(results, labels.rename(by), study)
+
     # A late window may lack a few observers, which does not make it another group.
-    present = [set(study["subject"].values[(windows == n) & real]) for n in range(len(labels))]
-    if all(len(people & present[0]) > len(people) / 2 for people in present if people):
+    image, slot, columns = schema.to_rows(study, ["subject"])
+    own_window = window[image, slot]
+    first, *later = (set(columns["subject"][own_window == n]) for n in range(len(labels)))
+    if all(len(people & first) > len(people) / 2 for people in later if people):
         return scores.drop_vars("observer_set")
     return scores

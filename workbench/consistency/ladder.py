@@ -1,7 +1,7 @@
 """From a plain KDE to the full mixture, one ingredient a step."""
 
 from collections.abc import Iterable
-from itertools import pairwise, product
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
@@ -10,25 +10,7 @@ import xarray as xr
 from workbench import schema
 from workbench.consistency.variants import IN_BITS, ioc_variants, unstack_scores
 
-
-def ladder_steps(model: xr.DataArray | None = None) -> dict[str, dict[str, Any]]:
-    """The options of `fit` at each step of the ladder."""
-    plain = {"kernel": "fixed", "parameters": "global"}
-    best = {"parameters": "hierarchical"}
-    steps: dict[str, dict[str, Any]] = {
-        "1° KDE": plain | {"components": (), "hold": {"bandwidth": "1 deg"}},
-        "fitted bandwidth": plain | {"components": ()},
-        "uniform and centre bias": plain,
-        "per-image parameters": plain | {"parameters": "per_image"},
-        "adaptive kernels": {"parameters": "per_image"},
-    }
-    if model is not None:
-        steps["saliency model"] = {"parameters": "per_image", "model": model, "tilt": False}
-        return steps | {
-            "hierarchical": best | {"model": model, "tilt": False},
-            "tilted kernels": best | {"model": model, "tilt": True},
-        }
-    return steps | {"hierarchical": best}
+_VALIDATIONS = ["loso", "nested"]
 
 
 def ladder(
@@ -36,27 +18,86 @@ def ladder(
 ) -> xr.Dataset:
     """From a 1-degree KDE to the full mixture, one ingredient a step.
 
-    Returns scores over (validation, step, image). ``"loso"`` is how the paper scores each step, and
+    Parameters
+    ----------
+    study
+        From `read_fixations` or `load_dataset`.
+    model
+        A saliency model's maps, which add the steps that mix it in and tilt the kernels by it.
+    metrics
+        As in `ioc`.
+
+    Returns
+    -------
+    Scores over (validation, step, image). ``"loso"`` is how the paper scores each step, and
     ``"nested"`` is what survives on subjects that had no say in the parameters.
+
+    Examples
+    --------
+    >>> wb.ladder(wb.simulate_study(3, 5)).step.values.tolist()[:3]
+    ['1° KDE', 'fitted bandwidth', 'uniform and centre bias']
     """
-    steps = ladder_steps(model)
-    axes = {"validation": ["loso", "nested"], "step": list(steps)}
-    variants = {f"{s}, {v}": steps[s] | {"validation": v} for v, s in product(*axes.values())}
-    return unstack_scores(ioc_variants(study, variants, metrics=metrics), axes)
+    steps = _steps(model)
+    variants = {
+        f"{step}, {validation}": options | {"validation": validation}
+        for validation in _VALIDATIONS
+        for step, options in steps.items()
+    }
+    scores = ioc_variants(study, variants, metrics=metrics)
+    return unstack_scores(scores, {"validation": _VALIDATIONS, "step": list(steps)})
+
+
+def _steps(model: xr.DataArray | None) -> dict[str, dict[str, Any]]:
+    """The options of `fit` at each step."""
+    plain = {"kernel": "fixed", "parameters": "global"}
+    steps: dict[str, dict[str, Any]] = {
+        "1° KDE": {**plain, "components": (), "hold": {"bandwidth": "1 deg"}},
+        "fitted bandwidth": {**plain, "components": ()},
+        "uniform and centre bias": plain,
+        "per-image parameters": {"kernel": "fixed", "parameters": "per_image"},
+        "adaptive kernels": {"parameters": "per_image"},
+    }
+    if model is None:
+        steps["hierarchical"] = {"parameters": "hierarchical"}
+    else:
+        steps["saliency model"] = {"parameters": "per_image", "model": model, "tilt": False}
+        steps["hierarchical"] = {"parameters": "hierarchical", "model": model, "tilt": False}
+        steps["tilted kernels"] = {"parameters": "hierarchical", "model": model, "tilt": True}
+    return steps
 
 
 def most_improved(
     ladder: xr.Dataset, count: int = 3, *, validation: str = "nested"
 ) -> pd.DataFrame:
-    """The images that gain most at each step of a `ladder`, with their bits before and after."""
+    """The images that gain most at each step of a ladder.
+
+    Parameters
+    ----------
+    ladder
+        From `ladder`.
+    count
+        How many images to list for each step.
+    validation
+        ``"nested"`` or ``"loso"``: which of the ladder's scores to go by.
+
+    Returns
+    -------
+    A row for each step and image, with its bits per fixation ``before`` and ``after``, and the
+    ``gain``.
+
+    Examples
+    --------
+    >>> table = wb.most_improved(wb.ladder(wb.simulate_study(3, 5)), 1)
+    >>> list(table), len(table)
+    (['step', 'image', 'before', 'after', 'gain'], 5)
+    """
     ladder = schema.require(ladder, ("step", "log_likelihood"), "the result of ladder(study)")
-    bits = (
-        ladder["log_likelihood"].sel(validation=validation).transpose("image", "step").to_pandas()
-    )
-    parts = {
-        step: pd.DataFrame(
-            {"before": bits[last], "after": bits[step], "gain": bits[step] - bits[last]}
-        ).nlargest(count, "gain")
-        for last, step in pairwise(bits.columns)
-    }
-    return pd.concat(parts, names=["step"]).reset_index()
+    schema.check_choice("validation", validation, _VALIDATIONS)
+    scores = ladder["log_likelihood"].sel(validation=validation)
+    bits = scores.transpose("image", "step").to_pandas()
+    tables = {}
+    for previous, step in pairwise(bits.columns):
+        table = pd.DataFrame({"before": bits[previous], "after": bits[step]})
+        table["gain"] = table["after"] - table["before"]
+        tables[step] = table.nlargest(count, "gain")
+    return pd.concat(tables, names=["step"]).reset_index()

@@ -1,7 +1,6 @@
-"""The analyses of "Raising the Ceiling": what each ingredient of the estimator adds."""
+"""Consistency under several estimators, as in "Raising the Ceiling"."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -9,7 +8,6 @@ import xarray as xr
 
 from workbench import schema
 from workbench.consistency.ioc import METRICS, ioc
-from workbench.density import options
 from workbench.density.cached_fit import cached_fit
 from workbench.runtime import progress
 
@@ -22,31 +20,46 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "default, LOFO": {"validation": "lofo"},
     "upper estimate": {"validation": "upper"},
 }
-_COMPONENT_SETS = {"kde": (), "background": ("uniform", "center_bias")}
 IN_BITS = ("log_likelihood", "information_gain")
+_USUAL = ("baseline", "paper, tuned", "paper, nested", "default")
 
 
 def fit_variant(study: xr.Dataset, variant: str | Mapping[str, Any] = "default") -> xr.Dataset:
-    """The fit behind a variant. The upper estimate uses the parameters that LOSO chooses."""
+    """The fit behind a variant, reused if this process has made it before.
+
+    Parameters
+    ----------
+    study
+        From `read_fixations` or `load_dataset`.
+    variant
+        A name from `VARIANTS`, or options of `fit`. The upper estimate, which has no validation,
+        uses the parameters that ``"loso"`` chooses.
+
+    Returns
+    -------
+    What `fit` returns, in memory.
+
+    Examples
+    --------
+    >>> wb.fit_variant(wb.simulate_study(3), "baseline").attrs["kernel"]
+    'fixed'
+    """
     if isinstance(variant, str):
         schema.check_choice("variant", variant, VARIANTS)
         variant = VARIANTS[variant]
-    is_upper = variant.get("validation") == "upper"
-    return cached_fit(study, **{**variant, **({"validation": "loso"} if is_upper else {})})
+    options = dict(variant)
+    if options.get("validation") == "upper":
+        options["validation"] = "loso"
+    return cached_fit(schema.require_study(study), **options)
 
 
 def ioc_variants(
     study: xr.Dataset,
-    variants: Mapping[str, Mapping[str, Any]] | Sequence[str] = (
-        "baseline",
-        "paper, tuned",
-        "paper, nested",
-        "default",
-    ),
+    variants: Mapping[str, Mapping[str, Any]] | Sequence[str] = _USUAL,
     *,
     metrics: Iterable[str] = IN_BITS,
 ) -> xr.Dataset:
-    """Inter-observer consistency under several estimators, over (variant, image).
+    """Inter-observer consistency under several estimators.
 
     Parameters
     ----------
@@ -58,15 +71,26 @@ def ioc_variants(
     metrics
         As in `ioc`.
 
+    Returns
+    -------
+    Scores over (variant, image), for `summarize` and `compare`.
+
     Notes
     -----
     A fit that was finished earlier in this process is reused, unless data or settings differ.
+
+    Examples
+    --------
+    >>> variants = {"fixed": {"kernel": "fixed"}, "adaptive": {}}
+    >>> scores = wb.ioc_variants(wb.load_dataset("demo"), variants)
+    >>> bool(wb.compare(scores, "fixed").difference.min() > 0)
+    True
     """
     if not isinstance(variants, Mapping):
-        variants = {
-            name: VARIANTS[name] for name in schema.check_names("A variant", variants, VARIANTS)
-        }
-    study, metrics = schema.require_study(study), schema.check_names("A metric", metrics, METRICS)
+        names = schema.check_names("A variant", variants, VARIANTS)
+        variants = {name: VARIANTS[name] for name in names}
+    study = schema.require_study(study)
+    metrics = schema.check_names("A metric", metrics, METRICS)
 
     def score(variant: Mapping[str, Any]) -> xr.Dataset:
         held_out = variant.get("validation") != "upper"
@@ -82,41 +106,11 @@ def stack_scores(results: list[xr.Dataset], labels: pd.Index, study: xr.Dataset)
     return schema.finish(joined.drop_attrs(deep=False), **schema.provenance(study))
 
 
-def ioc_grid(
-    study: xr.Dataset,
-    *,
-    kernel: Sequence[str] = options.KERNELS,
-    parameters: Sequence[str] = ("global", "per_image", "hierarchical"),
-    validation: Sequence[str] = ("nested", "loso", "lofo", "upper"),
-    model: xr.DataArray | None = None,
-    metrics: Iterable[str] = IN_BITS,
-) -> xr.Dataset:
-    """Every combination of options, over (kernel, parameters, components, validation, image).
-
-    ``components`` is ``"kde"`` alone, with the ``"background"`` (uniform and centre bias), and, if
-    you pass one, with the ``"model"`` too.
-    """
-    mixtures: dict[str, Any] = {
-        name: {"components": parts} for name, parts in _COMPONENT_SETS.items()
-    }
-    mixtures |= {} if model is None else {"model": {"model": model}}
-    axes = {
-        "kernel": schema.check_names("kernel", kernel, options.KERNELS),
-        "parameters": schema.check_names("parameters", parameters, options.POOLINGS),
-        "components": list(mixtures),
-        "validation": schema.check_names("validation", validation, (*options.VALIDATIONS, "upper")),
-    }
-    variants = {
-        ", ".join((k, p, c, v)): {"kernel": k, "parameters": p, "validation": v} | mixtures[c]
-        for k, p, c, v in product(*axes.values())
-    }
-    return unstack_scores(ioc_variants(study, variants, metrics=metrics), axes)
-
-
 def unstack_scores(scores: xr.Dataset, axes: dict[str, list[str]]) -> xr.Dataset:
-    shape, dims = (*map(len, axes.values()), -1), (*axes, "image")
-    variables = {name: (dims, values.values.reshape(shape)) for name, values in scores.items()}
-    labels = {name: pd.Index(values, dtype=object) for name, values in axes.items()}
-    return schema.finish(
-        xr.Dataset(variables, schema.image_coords(scores) | labels), **scores.attrs
-    )
+    """Turn variants that run through every combination of the axes' labels into those dimensions."""
+    dims = (*axes, "image")
+    shape = (*(len(labels) for labels in axes.values()), scores.sizes["image"])
+    variables = {name: (dims, score.values.reshape(shape)) for name, score in scores.items()}
+    coords = {name: pd.Index(labels, dtype=object) for name, labels in axes.items()}
+    result = xr.Dataset(variables, schema.image_coords(scores)).assign_coords(coords)
+    return schema.finish(result, **scores.attrs)

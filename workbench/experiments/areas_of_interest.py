@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping
 from functools import partial
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from matplotlib.path import Path as Outline
 
-from workbench import schema
+from workbench import schema, stats
 from workbench.density.densities import densities
 from workbench.density.folds import gather
-from workbench.io.masks import read_mask
+from workbench.experiments.masks import as_mask
 from workbench.runtime import chunks
 
 MAX_CELLS = 50_000_000
+_OF_SUBJECTS = ("dwell_time", "fixation_count", "time_to_first_fixation")
 
 
 def areas_of_interest(study: xr.Dataset, areas: Mapping[str, Any]) -> xr.Dataset:
@@ -29,72 +27,72 @@ def areas_of_interest(study: xr.Dataset, areas: Mapping[str, Any]) -> xr.Dataset
         A study or a fit.
     areas
         ``{name: shape}`` for the same areas on every image, or ``{image: {name: shape}}``. A shape
-        is a box ``(left, top, right, bottom)``, a polygon's (x, y) corners, a mask of the image's
-        size, or the path of a mask picture. Areas may overlap.
+        is a box ``(left, top, right, bottom)`` or a polygon's (x, y) corners in pixels, a mask of
+        the image's size, or the path of a mask picture. Areas may overlap.
 
     Returns
     -------
-    ``dwell_time``, ``fixation_count`` and ``time_to_first_fixation`` over (image, area, subject),
-    averaged over the subject's trials; ``area_share`` and ``density_mass`` over (image, area). An
-    area that a subject never fixated has a dwell time of 0 and no time to first fixation.
+    ``dwell_time`` (ms), ``fixation_count`` and ``time_to_first_fixation`` (ms) over (image, area,
+    subject), averaged over the subject's trials; ``area_share`` and ``density_mass`` over (image,
+    area). An area that a subject never fixated has a dwell time of 0 and no time to first fixation.
 
     Notes
     -----
     Time counts on the clock of ``onset``, less ``trial_start`` if the study has one. A study
     without onsets takes the sum of the earlier durations.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(2, 3, 8, size=(200, 150))
+    >>> halves = {"left": (0, 0, 100, 150), "right": (100, 0, 200, 150)}
+    >>> wb.areas_of_interest(study, halves).fixation_count.sum("area").values.tolist()
+    [[8.0, 8.0, 8.0], [8.0, 8.0, 8.0]]
     """
     study = schema.require_study(study)
     gather(study)  # refuses fixations that an edit has moved off their image
     labels = study.indexes["image"]
-    if not isinstance(areas, Mapping) or not areas:
-        raise ValueError("areas must be {name: shape} or {image: {name: shape}}, with an area.")
-    if not all(isinstance(value, Mapping) for value in areas.values()):
-        areas = dict.fromkeys(labels, areas)
-    elif not labels.isin(list(areas)).any():
-        raise ValueError(
-            f"The study has no image {next(iter(areas))!r}. Labels look like {labels[0]!r}."
-        )
-    names = list(dict.fromkeys(name for label in labels for name in areas.get(label, {})))
+    areas = _by_image(areas, labels)
+    names = list(dict.fromkeys(name for own in areas.values() for name in own))
+
     image, slot, columns = schema.to_rows(study, ("x", "y", "subject", "trial", "duration"))
     rows = pd.DataFrame(columns).assign(onset=schema.values_of(study, "onset")[image, slot])
     subjects = pd.Index(schema.natural_order(rows["subject"].unique()), dtype=object)
-    if (cells := len(labels) * len(names) * len(subjects)) > MAX_CELLS:
+    rows["subject"] = subjects.get_indexer(rows["subject"])
+    cells = len(labels) * len(names) * len(subjects)
+    if cells > MAX_CELLS:
         raise ValueError(
             f"Images x area names x subjects is {cells:,}. Reuse names between images."
         )
-    rows["subject"] = subjects.get_indexer(rows["subject"])
 
     edges = np.searchsorted(image, np.arange(len(labels) + 1))
-    measures = [
-        partial(
-            _measure,
-            rows[first:end],
-            [areas.get(label, {}).get(n) for n in names],
-            label,
-            size,
-            len(subjects),
+    measures = []
+    for n, size in enumerate(schema.image_sizes(study)):
+        shapes = [areas[labels[n]].get(name) for name in names]
+        own = rows[edges[n] : edges[n + 1]]
+        measures.append(partial(_measure, own, shapes, labels[n], size, len(subjects)))
+    pictures = [densities(study).data] if schema.is_fit(study) else []
+    per_image = chunks.measure_maps(measures, *pictures, stage="Measuring areas")
+
+    variables = {}
+    for name in per_image[0]:
+        dims = ("image", "area", "subject") if name in _OF_SUBJECTS else ("image", "area")
+        variables[name] = dims, np.stack([measured[name] for measured in per_image])
+    result = xr.Dataset(variables, schema.image_coords(study))
+    result = result.assign_coords(area=pd.Index(names, dtype=object), subject=subjects)
+    return schema.finish(result, **schema.provenance(study))
+
+
+def _by_image(areas: Mapping[str, Any], labels: pd.Index) -> dict[str, Mapping[str, Any]]:
+    """Each image's shapes by name."""
+    if not isinstance(areas, Mapping) or not areas:
+        raise ValueError("areas must be {name: shape} or {image: {name: shape}}, with an area.")
+    if not all(isinstance(value, Mapping) for value in areas.values()):
+        return dict.fromkeys(labels, areas)
+    if not labels.isin(list(areas)).any():
+        raise ValueError(
+            f"The study has no image {next(iter(areas))!r}. Labels look like {labels[0]!r}."
         )
-        for label, size, first, end in zip(
-            labels, schema.image_sizes(study), edges, edges[1:], strict=False
-        )
-    ]
-    inputs = [densities(study).data] if schema.is_fit(study) else []
-    looks, shares = map(
-        np.stack,
-        zip(*chunks.measure_maps(measures, *inputs, stage="Measuring areas"), strict=True),
-    )
-    variables = {
-        name: (("image", "area", "subject"), looks[:, k])
-        for k, name in enumerate(("dwell_time", "fixation_count", "time_to_first_fixation"))
-    } | {
-        name: (("image", "area"), shares[:, k])
-        for k, name in enumerate(("area_share", "density_mass")[: 1 + len(inputs)])
-    }
-    coords = schema.image_coords(study) | {
-        "area": pd.Index(names, dtype=object),
-        "subject": subjects,
-    }
-    return schema.finish(xr.Dataset(variables, coords), **schema.provenance(study))
+    return {label: areas.get(label, {}) for label in labels}
 
 
 def _measure(
@@ -103,59 +101,45 @@ def _measure(
     label: str,
     size: np.ndarray,
     subjects: int,
-    *density: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    looks, shares = np.full((3, len(shapes), subjects), np.nan), np.full((2, len(shapes)), np.nan)
-    x, y, duration, onset = (rows[name].to_numpy() for name in ("x", "y", "duration", "onset"))
-    viewings, trial = np.unique(
-        np.column_stack([rows["subject"], pd.factorize(rows["trial"])[0]]),
-        axis=0,
-        return_inverse=True,
-    )
+    density: np.ndarray | None = None,
+) -> dict[str, np.ndarray]:
+    """One image's measures by name. They are NaN for an area whose shape is None."""
+    results: dict[str, np.ndarray] = {
+        name: np.full((len(shapes), subjects), np.nan) for name in _OF_SUBJECTS
+    }
+    results["area_share"] = np.full(len(shapes), np.nan)
+    if density is not None:
+        results["density_mass"] = np.full(len(shapes), np.nan)
 
-    def subject_means(values: np.ndarray) -> np.ndarray:
-        known = np.isfinite(values)
-        counts = np.bincount(viewings[known, 0], minlength=subjects)
-        return np.bincount(viewings[known, 0], values[known], subjects) / np.where(
-            counts, counts, np.nan
-        )
+    column = rows["x"].to_numpy().astype(int)
+    row = rows["y"].to_numpy().astype(int)
+    duration = rows["duration"].to_numpy()
+    onset = rows["onset"].to_numpy()
+    # Different subjects' trials may share a label.
+    label_code, _ = pd.factorize(rows["trial"], use_na_sentinel=False)
+    keys, trial = np.unique(label_code * subjects + rows["subject"].to_numpy(), return_inverse=True)
+    trials = len(keys)
+    trial_subject = keys % subjects
 
-    for n, shape in enumerate(shapes):
-        if shape is not None:
-            mask = as_mask(shape, label, size)
-            inside = mask[y.astype(int), x.astype(int)]
-            first = np.full(len(viewings), np.inf)
-            np.fmin.at(first, trial[inside], onset[inside])
-            sums = (
-                np.bincount(trial, values * inside, len(viewings)) for values in (duration, 1.0)
-            )
-            looks[:, n] = list(map(subject_means, (*sums, first)))
-            shares[0, n] = np.count_nonzero(mask) / mask.size
-            if density:
-                shares[1, n] = density[0][: size[1], : size[0]][mask].sum(dtype=float)
-    return looks, shares
+    def subject_means(of_trials: np.ndarray) -> np.ndarray:
+        known = np.isfinite(of_trials)
+        sums = np.bincount(trial_subject[known], of_trials[known], subjects)
+        return stats.divide(sums, np.bincount(trial_subject[known], minlength=subjects))
 
-
-def as_mask(shape: Any, label: str, size: np.ndarray) -> np.ndarray:
-    """The pixels whose centres lie in a box, polygon or mask."""
     width, height = size
-    values = read_mask(Path(shape)) if isinstance(shape, str | PathLike) else np.asarray(shape)
-    if values.shape == (height, width):
-        return values > 0
-    is_box = values.shape == (4,) and (values[2:] > values[:2]).all()
-    is_polygon = values.ndim == 2 and values.shape[1] == 2 and len(values) > 2
-    if not (is_box or is_polygon) or not np.isfinite(values).all():
-        raise ValueError(
-            f"An area on {label!r} is neither a box (left, top, right, bottom), nor three or more "
-            f"(x, y) corners, nor a mask of {height} rows and {width} columns: its shape is "
-            f"{values.shape}."
-        )
-    corners = values.reshape(-1, 2).astype(float)
-    (left, top), (right, bottom) = np.clip(
-        np.ceil([corners.min(0) - 0.5, corners.max(0) - 0.5]), 0, size
-    ).astype(int)
-    mask = np.zeros((height, width), bool)
-    mask[top:bottom, left:right] = True
-    if is_polygon:
-        mask[mask] = Outline(corners).contains_points(np.argwhere(mask)[:, ::-1] + 0.5)
-    return mask
+    for area, shape in enumerate(shapes):
+        if shape is None:
+            continue
+        mask = as_mask(shape, label, size)
+        inside = mask[row, column]
+        # An unknown duration anywhere in a trial leaves its dwell time unknown, and not 0.
+        dwell = np.where(inside | np.isnan(duration), duration, 0)
+        first_onset = np.full(trials, np.inf)
+        np.fmin.at(first_onset, trial[inside], onset[inside])
+        results["dwell_time"][area] = subject_means(np.bincount(trial, dwell, trials))
+        results["fixation_count"][area] = subject_means(np.bincount(trial[inside], None, trials))
+        results["time_to_first_fixation"][area] = subject_means(first_onset)
+        results["area_share"][area] = np.count_nonzero(mask) / mask.size
+        if density is not None:
+            results["density_mass"][area] = density[:height, :width][mask].sum(dtype=float)
+    return results

@@ -1,7 +1,7 @@
 """Do two groups, or two conditions, look differently? A permutation test over subjects."""
 
-import math
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,25 @@ import xarray as xr
 from scipy.spatial.distance import cdist
 
 from workbench import schema
+from workbench.density import evaluate
 from workbench.density.cached_fit import cached_fit
 from workbench.density.center_bias import center_bias_at
 from workbench.density.compiled import raster
-from workbench.density.unpack import FittedImage, unpack
+from workbench.density.components import CENTER_BIAS, KDE, UNIFORM
 from workbench.density.folds import by_image
+from workbench.density.unpack import unpack
+from workbench.experiments import relabelling
 from workbench.runtime import scheduling
 
-_BLOCK = 1024
+_BLOCK = 1024  # fixations at a time, which bounds the memory
+_IMAGES_PER_TASK = 8
+_TIE = 1e-6  # bits; float32 rounding must not order equal statistics
+
+
+class _Image(NamedTuple):
+    density: evaluate.Density
+    unit: np.ndarray  # of each fixation
+    center_bias: np.ndarray  # at each fixation
 
 
 def compare_groups(
@@ -35,7 +46,7 @@ def compare_groups(
         A variable with two values. Subjects who have one value are shuffled between the groups;
         for subjects who have both, the two are swapped at random.
     permutations, seed
-        How many relabellings make the null distribution.
+        How many relabellings make the null distribution, and their random seed.
 
     Returns
     -------
@@ -44,6 +55,14 @@ def compare_groups(
     and ``chance`` are in bits per fixation, and ``effect`` is their difference, since unequal
     groups differ by chance alone. Also ``p_value``, over participants. With too few of them no
     relabelling is rare enough for p < .05, and the coordinate ``reason`` says so.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(3, 10, size=(200, 150))
+    >>> study["mirrored"] = study.subject.isin(["sim01", "sim02", "sim03", "sim04"])
+    >>> study["x"] = study.x.where(~study.mirrored, 200 - study.x)
+    >>> bool(wb.compare_groups(study, "mirrored").p_value.sel(test="places") < 0.05)
+    True
     """
     study = schema.require_study(study)
     if permutations < 19:
@@ -53,115 +72,107 @@ def compare_groups(
     if len(present) != 2:
         found = ", ".join(map(repr, labels[present][:6]))
         raise ValueError(f"{by} must have two values, but has {found}. Keep two with study.where.")
+
     unlabelled = study[["x", "y", "subject"]].assign(x=study["x"].where(group >= 0))
-    fitted = cached_fit(unlabelled, kernel="fixed", parameters="global")
-    images, fixations = unpack(fitted)
-    second = group[fixations.image, fixations.slot] == present[1]
-    if pd.Series(second).groupby(fixations.image).nunique().max() < 2:
+    fit = cached_fit(unlabelled, kernel="fixed", parameters="global")
+    densities, fixations = unpack(fit)
+    is_second = group[fixations.image, fixations.slot] == present[1]
+    if pd.Series(is_second).groupby(fixations.image).nunique().max() < 2:
         raise ValueError(
             f"No image has both values of {by}, so it tells images apart, not observers. "
-            "Compare summarize(ioc(...)) of the two sets of images instead."
+            f"Use compare(ioc(fit, by={by!r}), ...) instead."
         )
-    # A unit is a subject in one condition. Relabelling moves whole units.
-    units, unit = np.unique(2 * fixations.subject + second, return_inverse=True)
-    relabelled = _relabellings(units, permutations, np.random.default_rng(seed))
-    bias = center_bias_at(fitted["center_bias"].values, fixations, schema.image_sizes(study))
-    calls = [
-        partial(_score_image, image, unit[own], bias[own], relabelled)
-        for image, own in zip(images, by_image(fixations, len(images)), strict=True)
+    units, unit = relabelling.find_units(fixations.subject, is_second)
+    in_second = relabelling.relabellings(units, permutations, np.random.default_rng(seed))
+
+    bias = center_bias_at(fit["center_bias"].values, fixations, schema.image_sizes(study))
+    images = [
+        _Image(density, unit[own], bias[own])
+        for density, own in zip(densities, by_image(fixations, len(densities)), strict=True)
+        if density.is_fitted
     ]
-    runs = scheduling.split_evenly(np.ones(len(calls)), 8)
-    tasks = [partial(_add_up, calls[run]) for run in runs]
-    by_first, by_second, counts = np.sum(scheduling.run_all(tasks, "Permuting", here=True), axis=0)
-
-    scored = counts[:, 0] > 0
-    in_second = relabelled[scored]
-    own = np.where(in_second, by_second[scored], by_first[scored]) / counts[scored]
-    other = np.where(in_second, by_first[scored], by_second[scored]) / counts[scored]
-    difference = own.mean(axis=0, where=~in_second) - own.mean(axis=0, where=in_second)
-    statistics = np.stack([(own - other).mean(axis=0), difference])
-    observed, chance = statistics[:, 0], statistics[:, 1:].mean(axis=1)
-    above, below = (
-        (sign * (statistics - observed[:, None]) >= -1e-6).mean(axis=1) for sign in (1, -1)
+    if not images:
+        raise ValueError("No image has two observers, so none can be scored. Add observers.")
+    result = _tests(_statistics(images, in_second), units)
+    return schema.finish(
+        result,
+        **schema.provenance(study),
+        sampled="participants",
+        by=by,
+        groups=labels[present].tolist(),
+        permutations=permutations,
+        seed=seed,
     )
-    p_value = [above[0], min(1, 2 * min(above[1], below[1]))]
-    smallest = _smallest_p_values(units)
-    reason = [
-        "" if p < 0.05 else f"too few participants: p cannot fall below {p:.2g}" for p in smallest
-    ]
-    variables = {
-        "observed": observed,
-        "chance": chance,
-        "effect": observed - chance,
-        "p_value": p_value,
+
+
+def _statistics(images: list[_Image], in_second: np.ndarray) -> dict[str, np.ndarray]:
+    """Each test's statistic under every relabelling."""
+    runs = scheduling.split_evenly(np.ones(len(images)), _IMAGES_PER_TASK)
+    tasks = [partial(_summed_scores, images[run], in_second) for run in runs]
+    sums = np.sum(scheduling.run_all(tasks, "Permuting", here=True), axis=0)
+    counts = np.bincount(np.concatenate([image.unit for image in images]), minlength=len(in_second))
+
+    scored = counts > 0
+    by_first, by_second = sums[:, scored] / counts[scored, None]
+    in_second = in_second[scored]
+    by_own = np.where(in_second, by_second, by_first)
+    by_other = np.where(in_second, by_first, by_second)
+    return {
+        "places": (by_own - by_other).mean(axis=0),
+        "consistency": by_own.mean(axis=0, where=~in_second) - by_own.mean(axis=0, where=in_second),
     }
-    result = xr.Dataset(
-        {name: ("test", v) for name, v in variables.items()}, {"test": ["places", "consistency"]}
-    )
-    result = result.assign_coords(sampled="participants", reason=("test", np.array(reason, object)))
-    settings = {
-        "sampled": "participants",
-        "by": by,
-        "groups": labels[present].tolist(),
-        "permutations": permutations,
-        "seed": seed,
-    }
-    return schema.finish(result, **schema.provenance(study), **settings)
 
 
-def _smallest_p_values(units: np.ndarray) -> np.ndarray:
-    """The lowest p-value that each test could give, by the number of distinct relabellings."""
-    subject, second = units // 2, units % 2 == 1
-    both = np.bincount(subject)[subject] == 2
-    singles, in_second = int((~both).sum()), int(second[~both].sum())
-    chance = 1 / (math.comb(singles, in_second) * 2 ** int(both.sum() // 2))
-    # Exchanging the two labels leaves "places" as it is, if that is one of the relabellings.
-    mirrored = 2 * in_second == singles
-    return np.array([2 * chance if mirrored else chance, 2 * chance])
+def _summed_scores(images: list[_Image], in_second: np.ndarray) -> np.ndarray:
+    """Each unit's summed bits under either group's KDE, over (group, unit, relabelling).
+
+    A group's KDE is a sum over its units, so all relabellings together are one matrix product.
+    """
+    sums = np.zeros((2, *in_second.shape))
+    for density, unit, bias in images:
+        present, local_unit = np.unique(unit, return_inverse=True)
+        unit_of_fixation = np.eye(len(present))[local_unit]
+        group_of_unit = np.stack([~in_second[present], in_second[present]]).astype(np.float32)
+
+        shapes = evaluate.shapes_of(density)
+        masses = raster.kernel_masses(shapes.centres, shapes.size, shapes.widths)
+        peak = density.weight[KDE] * density.size.prod() / (2 * np.pi * density.bandwidth**2)
+        background = density.weight[UNIFORM] + density.weight[CENTER_BIAS] * bias
+
+        for first in range(0, len(unit), _BLOCK):
+            rows = slice(first, first + _BLOCK)
+            other_subject = density.fold[rows, None] != density.fold
+            squared = cdist(density.position[rows], density.position, "sqeuclidean")
+            kernels = peak * np.exp(np.maximum(squared / (-2 * density.bandwidth**2), -50))
+            unit_kernels = np.where(other_subject, kernels, 0) @ unit_of_fixation
+            unit_masses = np.where(other_subject, masses, 0) @ unit_of_fixation
+            group_kernels = unit_kernels.astype(np.float32) @ group_of_unit
+            group_masses = unit_masses.astype(np.float32) @ group_of_unit
+            kde = group_kernels / np.maximum(group_masses, 1e-9)
+            bits = np.log2(kde + background[rows, None].astype(np.float32))
+            sums[:, present] += unit_of_fixation[rows].T.astype(np.float32) @ bits
+    return sums
 
 
-def _relabellings(units: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    """Whether each unit is in the second group: first as observed, then `count` times at random."""
-    subject, second = units // 2, units % 2 == 1
-    both = np.bincount(subject)[subject] == 2
-    drawn = np.tile(second[:, None], count)
-    drawn[~both] = random.permuted(drawn[~both], axis=0)
-    drawn[both] ^= random.integers(2, size=(subject.max() + 1, count), dtype=bool)[subject[both]]
-    return np.column_stack([second, drawn])
-
-
-def _add_up(calls: list[partial]) -> np.ndarray:
-    total = np.zeros((3, *calls[0].args[-1].shape))
-    for call in calls:
-        call(total)
-    return total
-
-
-def _score_image(
-    image: FittedImage,
-    unit: np.ndarray,
-    bias: np.ndarray,
-    relabelled: np.ndarray,
-    total: np.ndarray,
-) -> None:
-    """Add each unit's summed score by either group, and its count, for every relabelling."""
-    if not (density := image.density()):
-        return
-    present, column = np.unique(unit, return_inverse=True)
-    member = np.eye(len(present))[column]
-    widths = raster.kernel_widths(density)
-    masses = raster.kernel_masses(density, widths)
-    peak = density.weight[0] * density.size.prod() / (2 * np.pi * density.bandwidth**2)
-    floor = (density.weight[1] + density.weight[2] * bias).astype(np.float32)[:, None]
-    sides = np.stack([~relabelled[present], relabelled[present]]).astype(np.float32)
-    for first in range(0, len(unit), _BLOCK):
-        rows = slice(first, first + _BLOCK)
-        others = image.fold[rows, None] != image.fold
-        distances = cdist(image.position[rows], image.position, "sqeuclidean")
-        kernels = (
-            others * peak * np.exp(np.maximum(distances / (-2 * density.bandwidth**2), -50))
-        ) @ member
-        mass = ((others * masses) @ member).astype(np.float32) @ sides
-        bits = np.log2(kernels.astype(np.float32) @ sides / np.maximum(mass, 1e-9) + floor[rows])
-        total[:2, present] += member[rows].T.astype(np.float32) @ bits
-        total[2, present] += member[rows].sum(axis=0)[:, None]
+def _tests(statistics: dict[str, np.ndarray], units: relabelling.Units) -> xr.Dataset:
+    rows = {}
+    for test, values in statistics.items():
+        two_sided = test == "consistency"
+        observed = values[0]
+        chance = values[1:].mean()
+        p_value = (values >= observed - _TIE).mean()
+        if two_sided:
+            p_value = min(1, 2 * min(p_value, (values <= observed + _TIE).mean()))
+        smallest = relabelling.smallest_p_value(units, two_sided=two_sided)
+        too_few = f"too few participants: p cannot fall below {min(smallest, 1):.2g}"
+        rows[test] = {
+            "observed": observed,
+            "chance": chance,
+            "effect": observed - chance,
+            "p_value": p_value,
+            "reason": too_few if smallest >= 0.05 else "",
+        }
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    variables = {name: ("test", column.to_numpy()) for name, column in table.items()}
+    result = xr.Dataset(variables, {"test": list(rows), "sampled": "participants"})
+    return result.set_coords("reason")

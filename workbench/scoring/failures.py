@@ -1,7 +1,5 @@
 """Where a model falls below the ceiling: on which images, and at which places."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -11,27 +9,68 @@ from workbench.density.calibrate import calibrate
 from workbench.density.densities import densities
 from workbench.io.export import to_table
 
+_COLUMNS = ["loss", "ceiling_gain", "explained"]
+
 
 def failures(scores: xr.Dataset, count: int = 10) -> pd.DataFrame:
-    """The images on which each model falls furthest below the ceiling, worst first."""
-    scores = schema.require(scores, ("loss",), "the result of score(study, maps, ceiling=fit)")
-    table = to_table(scores[["loss", "ceiling_gain", "explained"]]).dropna(subset="loss")
+    """The images on which each model falls furthest below the ceiling.
+
+    Parameters
+    ----------
+    scores
+        From `score` with a ``ceiling``.
+    count
+        How many images to list for each model.
+
+    Returns
+    -------
+    A row for each model and image, worst first, with its ``loss`` and ``ceiling_gain`` in bits per
+    fixation, and the share ``explained``.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(4, size=(200, 150))
+    >>> scores = wb.score(study, wb.predict(study, "center_bias"), ceiling=wb.fit(study))
+    >>> wb.failures(scores, 2).loss.is_monotonic_decreasing
+    True
+    """
+    scores = schema.require(scores, _COLUMNS, "the result of score(study, maps, ceiling=fit)")
+    table = to_table(scores[_COLUMNS]).dropna(subset="loss")
     worst = table.sort_values("loss", ascending=False).groupby("model").head(count)
-    columns = ["model", "image", "loss", "ceiling_gain", "explained"]
-    return worst.sort_values("model", kind="stable")[columns].reset_index(drop=True)
+    worst = worst.sort_values("model", kind="stable")
+    return worst[["model", "image", *_COLUMNS]].reset_index(drop=True)
 
 
 def information_gain_maps(fit: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
-    """Where a model loses against the ceiling: p_ceiling (log2 p_model - log2 p_ceiling), per pixel.
+    """Where a model loses against the ceiling: p_ceiling (log2 p_model - log2 p_ceiling).
 
-    The ceiling is the fit's locally cross-validated density. Negative values are places that people
+    Parameters
+    ----------
+    fit
+        From `fit`. The ceiling is its locally cross-validated density.
+    maps
+        From `predict` or `read_maps`. Plain maps are calibrated first.
+
+    Returns
+    -------
+    Bits per pixel, lazily, over the dimensions of `maps`. Negative values are places that people
     look at more than the model expects. Each picture sums to minus a divergence in bits.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(3, size=(200, 150))
+    >>> gains = wb.information_gain_maps(wb.fit(study), wb.predict(study, "center_bias"))
+    >>> bool(gains[0].sum() < 0)
+    True
     """
-    ceiling, model = densities(schema.require_fit(fit), "local").clip(1e-30), calibrate(fit, maps)
-    gain = (ceiling * np.log2(model / ceiling)).transpose(*model.dims).drop_attrs(deep=False)
-    attrs: dict[str, Any] = {
-        "long_name": "information gain over the ceiling",
-        "units": "bit/px",
-        "kind": "map",
-    }
-    return schema.finish(gain.rename("pixel_gain"), **schema.provenance(fit), **attrs)
+    ceiling = densities(schema.require_fit(fit), "local").clip(1e-30)
+    model = calibrate(fit, maps)
+    gain = ceiling * np.log2(model / ceiling)
+    gain = gain.transpose(*model.dims).drop_attrs(deep=False).drop_vars("kind", errors="ignore")
+    return schema.finish(
+        gain.rename("pixel_gain"),
+        **schema.provenance(fit),
+        long_name="information gain over the ceiling",
+        units="bit/px",
+        kind="map",
+    )

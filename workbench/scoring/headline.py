@@ -4,11 +4,28 @@ from collections import Counter
 
 import xarray as xr
 
+from workbench import schema
 from workbench.scoring.summarize import summarize
 
 
 def headline(fit: xr.Dataset) -> str:
-    """A fit's headline in a sentence or two."""
+    """A fit's main figure, in a sentence or two.
+
+    Parameters
+    ----------
+    fit
+        From `fit`.
+
+    Returns
+    -------
+    The mean log-likelihood with its interval, and how many images had no score and why.
+
+    Examples
+    --------
+    >>> print(wb.headline(wb.fit(wb.simulate_study(5))))
+    simulation (simulated): ... bit/fixation (95% interval over images ...), the mean of 5 of 5 images.
+    """
+    fit = schema.require(schema.require_fit(fit), ["reason"], "the whole result of fit(study)")
     summary = summarize(fit)
     figure = summary.sel(metric="log_likelihood")
     text = fit.attrs.get("dataset", "study")

@@ -1,54 +1,24 @@
 """Score saliency models against fixations, and against the ceiling."""
 
+import math
 from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
-import cv2
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.ndimage import map_coordinates
 
 from workbench import schema
 from workbench.density import calibration, folds
 from workbench.density.center_bias import baseline_grids, center_bias_at, center_bias_grids
 from workbench.density.fit import score_without_model
 from workbench.runtime import chunks, progress
-from workbench.scoring import metrics as measure
+from workbench.scoring import map_scores
 from workbench.scoring.participants import observers_code
 
 METRICS = ("auc", "sauc", "nss", "cc", "sim", "kl", "log_likelihood", "information_gain")
 MAX_NEGATIVES = 500_000
-
-
-class _Image(NamedTuple):
-    number: int
-    size: np.ndarray
-    pixels: np.ndarray
-    px_per_degree: float
-    center_bias: np.ndarray | None
-
-
-class _Shuffled(NamedTuple):
-    """All fixations as negatives for sAUC. Their pixels are kept for the study's usual size."""
-
-    position: np.ndarray
-    size: np.ndarray
-    cluster: np.ndarray
-    clusters: np.ndarray  # of the images
-    usual: np.ndarray
-    usual_pixels: np.ndarray
-
-    def pixels(self, image: _Image) -> np.ndarray:
-        same = (image.size == self.usual).all()
-        everyone = self.usual_pixels if same else _flat_pixels(self.position, self.size, image.size)
-        return everyone[self.cluster != self.clusters[image.number]]
-
-
-def _flat_pixels(position: np.ndarray, sizes: np.ndarray, size: np.ndarray) -> np.ndarray:
-    column, row = np.minimum((position * (size / sizes)).astype(int), size - 1).T
-    return row * size[0] + column
 
 
 def score(
@@ -70,7 +40,8 @@ def score(
         calibrated for the log-likelihood. A density is turned into the best map for each metric:
         over the centre bias for sAUC, and blurred by a degree for CC, SIM and KL.
     metrics
-        Any of ``auc, sauc, nss, cc, sim, kl, log_likelihood, information_gain``.
+        Any of ``auc, sauc, nss, cc, sim``, ``kl`` (in nats), and ``log_likelihood`` and
+        ``information_gain`` (in bits per fixation).
     baseline
         What the information gain is over: ``"center_bias"``, ``"uniform"``, or a model's maps.
     ceiling
@@ -83,63 +54,50 @@ def score(
     -------
     One variable a metric over ``image``, and ``model`` if there are several. See `summarize`,
     `compare` and `failures`.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(4, size=(200, 150))
+    >>> maps = {"truth": wb.true_densities(study), "centre": wb.predict(study, "center_bias")}
+    >>> wb.score(study, maps).nss.mean("image").to_series().idxmax()
+    'truth'
     """
     study = schema.require_study(study)
     metrics = schema.check_names("A metric", metrics, METRICS)
     if isinstance(baseline, str):
         schema.check_choice("baseline", baseline, ("center_bias", "uniform"))
     models = schema.by_model(maps)
-    fixations, sizes = folds.gather(study), schema.image_sizes(study)
-    counts = np.bincount(fixations.image, minlength=len(sizes))
-    ceilings = {}
+    fixations = folds.gather(study)
     if ceiling is not None:
         ceiling = _matching_ceiling(study, ceiling)
-        ceilings = {
-            suffix: ceiling[f"log_likelihood{suffix}"].values
-            for suffix in ("", "_without_model")
-            if f"log_likelihood{suffix}" in ceiling
-        }
-    needs_bits = bool(ceilings or {"log_likelihood", "information_gain"} & set(metrics))
-    wanted = {*metrics, *["log_likelihood"] * needs_bits}
-
-    def image_means(bits: np.ndarray) -> np.ndarray:
-        return np.bincount(fixations.image, bits, len(sizes)) / np.where(counts, counts, np.nan)
+    wanted = set(metrics) - {"information_gain"}
+    if ceiling is not None or "information_gain" in metrics:
+        wanted.add("log_likelihood")
 
     with progress.reporting():
-        grids = center_bias_grids(study, fixations) if needs_bits or "sauc" in wanted else None
-        values = _score_models(study, fixations, models, wanted, grids)
-        variables: dict[str, Any] = {name: (("model", "image"), values[name]) for name in values}
-        if needs_bits and grids is not None:
-            if not isinstance(baseline, str):
-                floor = _score_models(
-                    study, fixations, {"baseline": baseline}, {"log_likelihood"}, grids
-                )["log_likelihood"][0]
-            elif baseline == "uniform":
-                floor = np.zeros(len(sizes))
-            else:
-                bias = grids if ceiling is None else baseline_grids(ceiling, fixations)
-                floor = image_means(np.log2(center_bias_at(bias, fixations, sizes)))
-            variables["information_gain"] = ("model", "image"), values["log_likelihood"] - floor
-    coords = schema.image_coords(study) | {"model": pd.Index(list(models), dtype=object)}
-    result = xr.Dataset(variables, coords | {"observer_set": observers_code(fixations.subjects)})
-    extras: dict[str, Any] = {}
-    for suffix, bits in ceilings.items():
-        gain = xr.DataArray(bits - floor, dims="image")
-        extras |= {
-            f"ceiling_gain{suffix}": gain,
-            f"explained{suffix}": result["information_gain"] / gain,
-        }
-    if ceilings:
-        extras["loss"] = extras["ceiling_gain"] - result["information_gain"]
-    result = result[metrics].assign(extras).assign(n_fixations=("image", counts))
-    several = isinstance(maps, Mapping) or "model" in maps.dims
-    notes: dict[str, Any] = schema.degrees_note(study) if {"cc", "sim", "kl"} & wanted else {}
+        grids = None
+        if wanted & {"log_likelihood", "sauc"}:
+            grids = center_bias_grids(study, fixations)
+        scores = _score_models(study, fixations, models, wanted, grids)
+        if "log_likelihood" in wanted:
+            baseline_bits = _baseline_bits(study, fixations, baseline, ceiling, grids)
+            scores["information_gain"] = scores["log_likelihood"] - baseline_bits
+
+    result = scores[metrics]
+    if ceiling is not None:
+        result = result.assign(_against_ceiling(scores["information_gain"], ceiling, baseline_bits))
+    result["n_fixations"] = "image", np.bincount(fixations.image, minlength=study.sizes["image"])
+    result = result.assign_coords(observer_set=observers_code(fixations.subjects))
+    if not isinstance(maps, Mapping) and "model" not in maps.dims:
+        result = result.squeeze("model")
+
+    notes: dict[str, Any] = {}
+    if wanted & map_scores.AGAINST_EMPIRICAL_MAP:
+        notes = schema.degrees_note(study)
     notes["baseline"] = (
         baseline if isinstance(baseline, str) else next(iter(schema.by_model(baseline)))
     )
-    return schema.finish(
-        result if several else result.squeeze("model"), **schema.provenance(study), **notes
-    )
+    return schema.finish(result, **schema.provenance(study), **notes)
 
 
 def _matching_ceiling(study: xr.Dataset, fit: xr.Dataset) -> xr.Dataset:
@@ -148,11 +106,48 @@ def _matching_ceiling(study: xr.Dataset, fit: xr.Dataset) -> xr.Dataset:
     if "model_density" in whole and "log_likelihood_without_model" not in whole:  # store format 1
         whole = whole.assign(log_likelihood_without_model=("image", score_without_model(whole)))
     own = schema.for_images(whole, study, "ceiling")
-    # Degrees change how maps are blurred, but not whom the ceiling predicts.
-    theirs, ours = (data.drop_vars("px_per_degree", errors="ignore") for data in (own, study))
-    if (schema.fixations_checksum(theirs)[0] != schema.fixations_checksum(ours)[0]).any():
+
+    def checksums(data: xr.Dataset) -> np.ndarray:
+        # Degrees change how maps are blurred, but not whom the ceiling predicts.
+        return schema.fixations_checksum(data.drop_vars("px_per_degree", errors="ignore"))
+
+    if (checksums(own) != checksums(study)).any():
         raise ValueError("The ceiling was fitted to other fixations. Pass ceiling=fit(study).")
     return own
+
+
+def _baseline_bits(
+    study: xr.Dataset,
+    fixations: folds.Fixations,
+    baseline: xr.DataArray | str,
+    ceiling: xr.Dataset | None,
+    grids: np.ndarray | None,
+) -> xr.Variable:
+    """Each image's log-likelihood under the baseline."""
+    images = study.sizes["image"]
+    if not isinstance(baseline, str):
+        scores = _score_models(study, fixations, {"baseline": baseline}, {"log_likelihood"}, grids)
+        return scores["log_likelihood"].variable.squeeze("model")
+    if baseline == "uniform":
+        return xr.Variable("image", np.zeros(images))
+    if ceiling is not None:
+        grids = baseline_grids(ceiling, fixations)
+    assert grids is not None
+    bits = np.log2(center_bias_at(grids, fixations, schema.image_sizes(study)))
+    return xr.Variable("image", folds.image_means(fixations, bits, images))
+
+
+def _against_ceiling(
+    gain: xr.DataArray, ceiling: xr.Dataset, baseline_bits: xr.Variable
+) -> dict[str, Any]:
+    variables = {}
+    for suffix in ("", "_without_model"):
+        if f"log_likelihood{suffix}" in ceiling:
+            bits = xr.Variable("image", ceiling[f"log_likelihood{suffix}"].values)
+            variables[f"ceiling_gain{suffix}"] = bits - baseline_bits
+            variables[f"explained{suffix}"] = gain.variable / (bits - baseline_bits)
+    variables["loss"] = variables["ceiling_gain"] - gain.variable
+    return variables
 
 
 def _score_models(
@@ -161,95 +156,59 @@ def _score_models(
     models: dict[str, xr.DataArray],
     wanted: set[str],
     grids: np.ndarray | None,
-) -> dict[str, np.ndarray]:
-    """Each metric over (model, image), from one pass over the maps."""
-    sizes, scales = schema.image_sizes(study), schema.px_per_degree(study)
-    stacks = [
-        schema.align_maps(study, maps, f"The model {name!r}") for name, maps in models.items()
-    ]
-    kinds = [schema.kind_of(maps) for maps in models.values()]
-    some = slice(None, None, -(-len(fixations.image) // MAX_NEGATIVES) or 1)
-    clusters, origin = pd.factorize(schema.clusters(study))[0], fixations.image[some]
-    usual = _flat_pixels(fixations.position[some], sizes[origin], sizes[0])
-    shuffled = _Shuffled(
-        fixations.position[some], sizes[origin], clusters[origin], clusters, sizes[0], usual
-    )
-    images = [
-        _Image(
-            n,
-            sizes[n],
-            fixations.position[own].astype(int),
-            scales[n],
-            None if grids is None else grids[n],
+) -> xr.Dataset:
+    """The wanted metrics over (model, image), from one pass over the maps."""
+    stacks = [schema.align_maps(study, one, f"The model {name!r}") for name, one in models.items()]
+    kinds = [schema.kind_of(one) for one in models.values()]
+    images = _images(study, fixations, grids)
+    negatives = _negatives(fixations, images)
+    measures = [partial(map_scores.score_image, one, kinds, wanted, negatives) for one in images]
+    per_image = chunks.measure_maps(measures, *stacks, stage="Scoring")
+
+    values = {name: np.empty((len(models), len(images))) for name in wanted}
+    for model, kind in enumerate(kinds):
+        results = [of_image[model] for of_image in per_image]
+        for name in wanted:
+            values[name][model] = [result.metrics.get(name, np.nan) for result in results]
+        if kind == "map" and "log_likelihood" in wanted:
+            coarse = [result.coarse for result in results if result.coarse is not None]
+            calibrated = calibration.calibrated(study, fixations, coarse, grids)
+            calls = [
+                partial(map_scores.calibrated_bits, image, one)
+                for image, one in zip(images, calibrated, strict=True)
+            ]
+            values["log_likelihood"][model] = chunks.measure_maps(calls, stage="Calibrating")
+
+    variables = {name: (("model", "image"), array) for name, array in values.items()}
+    scores = xr.Dataset(variables, schema.image_coords(study))
+    return scores.assign_coords(model=pd.Index(list(models), dtype=object))
+
+
+def _images(
+    study: xr.Dataset, fixations: folds.Fixations, grids: np.ndarray | None
+) -> list[map_scores.Image]:
+    sizes = schema.image_sizes(study)
+    px_per_degree = schema.px_per_degree(study)
+    clusters, _ = pd.factorize(schema.clusters(study))
+    return [
+        map_scores.Image(
+            size=sizes[n],
+            pixels=fixations.position[own].astype(int),
+            px_per_degree=px_per_degree[n],
+            cluster=clusters[n],
+            center_bias=None if grids is None else grids[n],
         )
         for n, own in enumerate(folds.by_image(fixations, len(sizes)))
     ]
-    measures = [partial(_score_image, image, kinds, wanted, shuffled) for image in images]
-    per_model = list(zip(*chunks.measure_maps(measures, *stacks, stage="Scoring"), strict=True))
-    for scores, kind in zip(per_model, kinds, strict=True):
-        if kind == "map" and "log_likelihood" in wanted:
-            coarse = calibration.calibrated(study, fixations, [s["coarse"] for s in scores], grids)
-            calls = [partial(_calibrated_bits, *pair) for pair in zip(images, coarse, strict=True)]
-            for own, bits in zip(
-                scores, chunks.measure_maps(calls, stage="Calibrating"), strict=True
-            ):
-                own["log_likelihood"] = bits
-    return {
-        name: np.array([[own.get(name, np.nan) for own in scores] for scores in per_model], float)
-        for name in wanted
-    }
 
 
-def _calibrated_bits(image: _Image, density: partial) -> float:
-    coarse = density()
-    places = (image.pixels + 0.5) / image.size * coarse.shape[::-1] - 0.5
-    values = map_coordinates(coarse, places.T[::-1], order=1, mode="nearest")
-    return np.log2(values).mean(dtype=float) if len(values) else np.nan
-
-
-def _score_image(
-    image: _Image, kinds: list[str], wanted: set[str], shuffled: _Shuffled, *maps: np.ndarray
-) -> list[dict[str, Any]]:
-    (width, height), fixated = image.size, image.pixels[:, 1] * image.size[0] + image.pixels[:, 0]
-    compares_maps = len(fixated) and {"cc", "sim", "kl"} & wanted
-    empirical = (
-        measure.empirical_map(image.pixels, image.size, image.px_per_degree)
-        if compares_maps
-        else None
-    )
-    negatives = shuffled.pixels(image) if "sauc" in wanted else None
-    results = []
-    for padded, kind in zip(maps, kinds, strict=True):
-        values = np.ascontiguousarray(padded[:height, :width])
-        scores: dict[str, Any] = {}
-        results.append(scores)
-        if kind == "map" and "log_likelihood" in wanted:
-            scores["coarse"] = calibration.coarse_map(values)
-        if not len(fixated):
-            continue
-        if "auc" in wanted:
-            scores["auc"] = measure.auc(values.take(fixated), values)
-        if kind != "map":
-            values = schema.normalise(values, kind, np.empty_like(values))
-            scores["log_likelihood"] = np.log2(values.take(fixated) * values.size).mean(dtype=float)
-        if "nss" in wanted:
-            scores["nss"] = measure.nss(values, values.take(fixated))
-        if negatives is not None:
-            unbiased = values
-            if kind != "map" and image.center_bias is not None:
-                unbiased = values / cv2.resize(image.center_bias, (width, height))
-            scores["sauc"] = measure.auc(unbiased.take(fixated), unbiased.take(negatives))
-        if empirical is not None:
-            values = values if kind == "map" else _blur(values, image.px_per_degree)
-            scores["cc"] = measure.cc(values, empirical)
-            scores["sim"], scores["kl"] = measure.sim_and_kl(values, empirical)
-    return results
-
-
-def _blur(values: np.ndarray, sigma: float) -> np.ndarray:
-    """As the empirical map is blurred. Taking off the minimum keeps a constant map constant."""
-    side, lowest = 2 * int(4 * sigma + 0.5) + 1, values.min()
-    return (
-        cv2.GaussianBlur(values - lowest, (side, side), sigma, borderType=cv2.BORDER_REFLECT)
-        + lowest
-    )
+def _negatives(fixations: folds.Fixations, images: list[map_scores.Image]) -> map_scores.Negatives:
+    """All the fixations or, if there are too many, evenly spaced ones."""
+    step = max(1, math.ceil(len(fixations.image) / MAX_NEGATIVES))
+    position = fixations.position[::step]
+    source = fixations.image[::step]
+    size = np.array([image.size for image in images])[source]
+    cluster = np.array([image.cluster for image in images])[source]
+    usual_size = images[0].size
+    usual_pixels = map_scores.rescaled_pixels(position, size, usual_size)
+    return map_scores.Negatives(position, size, cluster, usual_size, usual_pixels)

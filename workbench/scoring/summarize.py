@@ -152,9 +152,8 @@ def observers_differ(values: xr.DataArray, dim: str) -> bool:
 
 def too_few(estimate: stats.Estimate, unit: str) -> np.ndarray:
     """Why an estimate has no interval, or "" where it has one."""
-    return np.where(np.isnan(estimate.variance), f"too few {unit}s for an interval", "").astype(
-        object
-    )
+    reason = np.where(np.isnan(estimate.variance), f"too few {unit}s for an interval", "")
+    return reason.astype(object)
 
 
 def labelled(values: xr.DataArray, **statistics: np.ndarray) -> xr.Dataset:
