@@ -11,8 +11,8 @@ import workbench as wb
 from workbench.dashboards.canvas import Canvas
 from workbench.dashboards.frame import CONTROL, Dashboard, row
 from workbench.dashboards.pickers import ImagePicker
-from workbench.following.annotations import require_samples
-from workbench.following.prediction import Model
+from workbench.following.model import Model
+from workbench.following.samples import require_samples
 from workbench.io.pixels import read_picture
 from workbench.plots import theme
 

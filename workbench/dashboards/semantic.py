@@ -13,7 +13,7 @@ from workbench.dashboards.canvas import Canvas
 from workbench.dashboards.frame import CONTROL, Dashboard, html_table, row
 from workbench.dashboards.pickers import ImagePicker
 from workbench.plots import theme
-from workbench.semantic.pipeline import own_masks, require_objects
+from workbench.semantic.objects import own_masks, require_objects
 
 
 def semantic(objects: xr.Dataset, study: xr.Dataset | None = None) -> Dashboard:

@@ -4,7 +4,6 @@ import csv
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,40 +11,10 @@ import xarray as xr
 from scipy.io import loadmat
 
 from workbench import schema
+from workbench.following.samples import _samples
 from workbench.io.pixels import select_image
 from workbench.io.tables import loading
 from workbench.simulation import heads as drawn
-
-
-def _samples(
-    images: Sequence[str], places: Sequence[str], eyes: Any, gazes: Sequence[Any], **attrs: Any
-) -> xr.Dataset:
-    gaze = np.full((len(images), max(1, *map(len, gazes)), 2), np.nan)
-    for own, points in zip(gaze, gazes, strict=True):
-        own[: len(points)] = np.reshape(points, (-1, 2))
-    variables = {
-        "eye": (("sample", "axis"), np.array(eyes, float)),
-        "gaze": (("sample", "annotator", "axis"), gaze),
-    }
-    coords = {
-        "image": ("sample", np.array(images, object)),
-        "stimulus": ("sample", np.array(places, object)),
-        "axis": ["x", "y"],
-    }
-    return schema.finish(xr.Dataset(variables, coords), **attrs)
-
-
-def require_samples(samples: object) -> xr.Dataset:
-    """Check that these are annotations or heads."""
-    if not isinstance(samples, xr.Dataset) or "eye" not in samples or not samples["eye"].size:
-        raise ValueError("Expected samples from following.read_annotations, heads or simulate.")
-    return (
-        samples
-        if "sample" in samples.dims
-        else samples.expand_dims("sample").assign_coords(
-            {name: ("sample", samples[name].values[None]) for name in ("image", "stimulus")}
-        )
-    )
 
 
 def read_annotations(

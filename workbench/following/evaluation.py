@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from workbench import schema, stats
-from workbench.following.annotations import require_samples
+from workbench.following.samples import require_samples
 from workbench.io.pixels import read_picture
 from workbench.scoring.metrics import auc
 
@@ -126,16 +126,3 @@ def baseline(annotations: xr.Dataset, name: str, *, seed: int = 0) -> xr.Dataset
         raise ValueError("The human baseline needs two annotators a sample, and these have one.")
     each = [_errors(eye, np.delete(gaze, n, axis=1), gaze[:, n]) for n in range(gaze.shape[1])]
     return _labelled(samples, dict(zip(METRICS, stats.mean(np.array(each)), strict=True)))
-
-
-def error_curve(scores: xr.Dataset, metric: str = "distance") -> xr.DataArray:
-    """The share of the samples whose error is at most each ``threshold``."""
-    schema.check_choice("metric", metric, METRICS)
-    thresholds, errors = (
-        np.linspace(0, 180 if "angle" in metric else 1, 101),
-        np.sort(scores[metric].dropna("sample")),
-    )
-    shares = np.searchsorted(errors, thresholds, "right") / len(errors)
-    return xr.DataArray(
-        shares, {"threshold": thresholds}, name="share", attrs=schema.provenance(scores)
-    )

@@ -12,44 +12,15 @@ import numpy as np
 import xarray as xr
 
 from workbench import schema
-from workbench.following.annotations import require_samples
 from workbench.following.evaluation import peaks
 from workbench.following.fields import GAMMAS
+from workbench.following.model import _NETWORK, Model
+from workbench.following.samples import require_samples
 from workbench.io.pixels import read_picture
 from workbench.runtime import extras, progress
-from workbench.runtime.files import bundled
 from workbench.simulation.scenes import SCHEME
 
-_NETWORK = "workbench.following.network"
 _BATCH = 32
-
-
-class Model:
-    """A trained network. `trained_on` names its data; a `toy` saw drawn scenes, or did not finish."""
-
-    def __init__(self, path: Path) -> None:
-        self._network, about, _ = extras.deep(_NETWORK).load(path)
-        unfinished = about["done"] < sum(about["epochs"])
-        self.trained_on = about["dataset"] + f", for only {about['done']} epochs" * unfinished
-        self.toy = bool(about["simulated"] or unfinished or about["samples"] < 1000)
-
-    def __call__(
-        self,
-        locations: Sequence[str],
-        eyes: np.ndarray,
-        directions: Any = None,
-        sharpness: float = 1,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Heatmaps and directions. `directions` and a factor on the gammas override the network's own."""
-        image, head, eye = extras.deep(_NETWORK).inputs(self._network.setting, locations, eyes)
-        with extras.deep("torch").inference_mode():
-            direction = (
-                self._network.direction(head, eye)
-                if directions is None
-                else eye.new_tensor(directions)
-            )
-            heatmaps = self._network.heatmap(image, eye, direction, sharpness).sigmoid()
-        return heatmaps.cpu().numpy(), direction.cpu().numpy()
 
 
 class GazeLLE:
@@ -77,13 +48,6 @@ class GazeLLE:
         heatmaps = torch.cat(list(output["heatmap"])).cpu().numpy()
         offsets = peaks(heatmaps) - eyes
         return heatmaps, offsets / np.linalg.norm(offsets, axis=1, keepdims=True).clip(1e-9)
-
-
-def load_model(path: str | PathLike[str]) -> Model:
-    """Weights that `train` wrote, or ``"toy"``: the small teaching model, trained on drawn scenes."""
-    return Model(
-        bundled("data") / "models" / "following-toy.safetensors" if path == "toy" else Path(path)
-    )
 
 
 def train(

@@ -10,8 +10,8 @@ import numpy as np
 import xarray as xr
 
 from workbench import schema
-from workbench.following.annotations import require_samples
-from workbench.following.evaluation import error_curve
+from workbench.following.error_curve import error_curve
+from workbench.following.samples import require_samples
 from workbench.io.pixels import read_picture
 from workbench.plots import layers
 from workbench.plots.densities import over_stimulus

@@ -9,7 +9,7 @@ from workbench.io.pixels import select_image
 from workbench.plots import layers
 from workbench.plots.densities import over_stimulus
 from workbench.plots.theme import translucent
-from workbench.semantic.pipeline import own_masks, require_objects
+from workbench.semantic.objects import own_masks, require_objects
 
 
 def importance(

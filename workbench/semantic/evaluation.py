@@ -15,7 +15,7 @@ from workbench.io.objects import OBJECT_DIMS
 from workbench.io.tables import loading
 from workbench.runtime import chunks, progress
 from workbench.scoring.summarize import too_few
-from workbench.semantic.pipeline import own_masks, require_objects
+from workbench.semantic.objects import own_masks, require_objects
 
 METRICS = ("top_object_accuracy", "kendall_tau")
 _LOWEST = np.array([0, -1])  # of each metric; the highest is 1

@@ -10,7 +10,7 @@ import json
 import uuid
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -32,6 +32,7 @@ from workbench.runtime import chunks, progress
 from workbench.runtime import files as resources
 from workbench.runtime.cache import cache_folder, read_cached, scratch_folder, write_cached
 from workbench.semantic import local, stages
+from workbench.semantic.objects import _originals, _own_names, _pictures, own_masks, require_objects
 
 BATCH = 6  # images described together
 
@@ -93,13 +94,6 @@ def _inpaint(inpainter: Callable, image: np.ndarray, mask: np.ndarray) -> Path:
     return entry
 
 
-def _pictures(study: xr.Dataset, stage: str) -> Iterator[tuple[int, np.ndarray]]:
-    sizes = schema.image_sizes(study)
-    for n, location in enumerate(study["stimulus"].values):
-        progress.report(stage, n / len(sizes))
-        yield n, read_pixels(location, *sizes[n])
-
-
 def _ask(
     describer: Callable, pictures: Sequence[tuple], prompt: str, count: int, stage: str
 ) -> list[list[str]]:
@@ -124,13 +118,6 @@ def _ask(
                     write_cached(entry, json.dumps(answers[number]).encode())
             waiting = []
     return [answers[n] for n in range(len(pictures))]
-
-
-def _originals(study: xr.Dataset) -> list[tuple]:
-    return [
-        (place, *size)
-        for place, size in zip(study["stimulus"].values, schema.image_sizes(study), strict=True)
-    ]
 
 
 def find_objects(
@@ -203,21 +190,6 @@ def read_masks(
             "their names."
         )
     return as_objects(study, list(masks.values()))
-
-
-def require_objects(objects: object, *more: str) -> xr.Dataset:
-    """Check that these are objects, with the further variables that a stage needs."""
-    return schema.require(objects, ("name", *more), "the result of the stage before this one")
-
-
-def _own_names(objects: xr.Dataset) -> list[list[str]]:
-    return [[name for name in own if name] for own in objects["name"].values]
-
-
-def own_masks(objects: xr.Dataset, image: int) -> np.ndarray:
-    """One image's masks, without padding."""
-    one = objects.isel(image=image)
-    return one["mask"].values[one["name"].values != "", : int(one["height"]), : int(one["width"])]
 
 
 def remove_objects(
