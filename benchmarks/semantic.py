@@ -6,7 +6,8 @@ import tempfile
 import workbench as wb
 from benchmarks.report import duration, once, publish, race
 from workbench import semantic
-from workbench.semantic import stages
+from workbench.semantic.describe import SCENE_PROMPT
+from workbench.semantic.find_objects import LIST_PROMPT
 
 
 def published(scenes, name):
@@ -74,7 +75,7 @@ def stage_times(osie):
         "Embed": lambda: semantic.rate(state["result"], embedder=embedder),
     }
     images = [wb.stimulus(two, name).values for name in two.image.values]
-    times = {"List objects": once(lambda: describer(images, stages.LIST_PROMPT, 3))}
+    times = {"List objects": once(lambda: describer(images, LIST_PROMPT, 3))}
     with tempfile.TemporaryDirectory() as os.environ["WORKBENCH_CACHE"]:
         times |= {
             name: once(lambda step=step: state.update(result=step()))
@@ -88,7 +89,7 @@ def stage_times(osie):
             for name, t in times.items()
         ],
     )
-    singly = once(lambda: [describer(images[:1], stages.SCENE_PROMPT, 1) for _ in range(5)])
+    singly = once(lambda: [describer(images[:1], SCENE_PROMPT, 1) for _ in range(5)])
     publish(
         "peers-semantic",
         [

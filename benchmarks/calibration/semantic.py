@@ -1,6 +1,7 @@
 """Nulls for the agreement of object rankings (simulated), and for fixation times (real)."""
 
 from functools import cache
+from importlib import import_module
 from unittest import mock
 
 import numpy as np
@@ -10,7 +11,9 @@ from scipy.stats import ttest_1samp
 
 import workbench as wb
 from benchmarks.calibration import CELLS, IMAGE_CELLS, covered, rejected
-from workbench.semantic import evaluation
+from workbench.semantic import rankings as evaluation
+from workbench.semantic.agreement import _partial_tau
+from workbench.semantic.fixation_time import mean_time
 
 OBJECTS = 4
 
@@ -40,7 +43,7 @@ def true_agreement(people):
         pairs = [(ratings.mean(-1), first), (ratings.mean(-1), control), (first, control)]
         means.append([evaluation._per_image(*pair).mean(axis=0) for pair in pairs])
     accuracies, taus = np.mean(means, axis=0).T
-    partial = evaluation._partial_tau(taus)
+    partial = _partial_tau(taus)
     return {"top_object_accuracy": accuracies[0], "kendall_tau": taus[0], "partial_tau": partial}
 
 
@@ -49,7 +52,8 @@ def from_arrays(ratings, predicted):
     return evaluation._Rankings(ratings.mean(-1), ratings, np.array(predicted))
 
 
-@mock.patch.object(evaluation, "_rankings", from_arrays)
+@mock.patch.object(import_module("workbench.semantic.agreement"), "_rankings", from_arrays)
+@mock.patch.object(import_module("workbench.semantic.compare"), "_rankings", from_arrays)
 def rankings(images, people, random):
     reference, (first, second, control) = scenes(images, people, random)
     found = wb.semantic.agreement(reference, first, control=control)
@@ -93,7 +97,7 @@ def dwell_times():
 
 def fixation_time(images, _, random):
     times = xr.DataArray(random.choice(dwell_times(), (images, 250)), dims=("image", "predictor"))
-    found = evaluation.mean_time(times.assign_coords(image=np.arange(images)))
+    found = mean_time(times.assign_coords(image=np.arange(images)))
     outcome = covered(found.low, found.high, dwell_times().mean())
     return {"`semantic.fixation_time`": {"covered": outcome}}
 

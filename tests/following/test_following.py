@@ -93,7 +93,7 @@ def test_training_resumes_where_it_stopped(deep, tmp_path):
 def test_the_full_network_trains_on_gazefollows_layout_and_overfits(deep, tmp_path):
     import torch
 
-    from workbench.following import network
+    from workbench.following import network, training
 
     drawn = following.simulate(1)
     (tmp_path / "train/00000000").mkdir(parents=True)
@@ -122,7 +122,7 @@ def test_the_full_network_trains_on_gazefollows_layout_and_overfits(deep, tmp_pa
     optimiser = torch.optim.Adam(full.parameters(), 2e-4)
     for _ in range(16):
         optimiser.zero_grad()
-        sum(losses := network.losses(full, batch, gaze, True)).backward()
+        sum(losses := training.losses(full, batch, gaze, True)).backward()
         optimiser.step()
     heatmaps = full.heatmap(batch[0], batch[2], full.direction(*batch[1:])).detach().numpy()
     assert heatmaps.shape == (2, 56, 56)

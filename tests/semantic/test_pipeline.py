@@ -8,8 +8,8 @@ import xarray as xr
 
 import workbench as wb
 from workbench import semantic
-from workbench.semantic import stages
-from workbench.semantic.simulated import count_words
+from workbench.semantic.find_objects import merge_lists
+from workbench.semantic.simulate import count_words
 
 
 @pytest.fixture(autouse=True)
@@ -90,7 +90,7 @@ def test_own_masks_and_edited_pictures(study, tmp_path):
 
 
 def test_lists_are_merged():
-    assert stages.merge_lists(
+    assert merge_lists(
         ["A dog, the ball and grass.", "1. dog\n2. tree", "This is a long sentence"]
     ) == ["dog", "ball", "grass", "tree"]
 

@@ -4,7 +4,7 @@ import numpy as np
 import xarray as xr
 
 from workbench import schema
-from workbench.following.evaluation import METRICS
+from workbench.following.score import METRICS
 
 
 def error_curve(scores: xr.Dataset, metric: str = "distance") -> xr.DataArray:

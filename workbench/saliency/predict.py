@@ -12,15 +12,19 @@ from dask.utils import SerializableLock
 from workbench import schema
 from workbench.density.center_bias import CELLS, center_bias
 from workbench.io.pixels import read_pixels
-from workbench.saliency import classic, readout, sun
+from workbench.saliency import readout, sun
+from workbench.saliency.gbvs import gbvs
+from workbench.saliency.itti_koch import itti_koch
+from workbench.saliency.spectral_residual import spectral_residual
+from workbench.saliency.zhai_shah import zhai_shah
 
 CLASSIC: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "zhai_shah": classic.zhai_shah,
+    "zhai_shah": zhai_shah,
     "sun_dog": sun.sun_dog,
     "sun_ica": sun.sun_ica,
-    "itti_koch": classic.itti_koch,
-    "gbvs": classic.gbvs,
-    "spectral_residual": classic.spectral_residual,
+    "itti_koch": itti_koch,
+    "gbvs": gbvs,
+    "spectral_residual": spectral_residual,
 }
 MODELS = ("center_bias", *CLASSIC)
 _GENERIC_SPREAD = 0.23  # of each side

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from workbench.runtime.files import bundled
-from workbench.saliency.classic import shrink
+from workbench.saliency.features import shrink
 
 PATCH = 11
 _DOG_SIDE, _ICA_SIDE = 400, 160

@@ -1,7 +1,6 @@
 """People in pictures, and where annotators say that they look."""
 
 import csv
-from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -10,11 +9,8 @@ import pandas as pd
 import xarray as xr
 from scipy.io import loadmat
 
-from workbench import schema
 from workbench.following.samples import _samples
-from workbench.io.pixels import select_image
 from workbench.io.tables import loading
-from workbench.simulation import heads as drawn
 
 
 def read_annotations(
@@ -86,34 +82,3 @@ def read_annotations(
             f"Positions in {path.name} lie beyond the picture. For DL Gaze, pass its size=."
         )
     return samples.assign_attrs(dataset=path.name, dropped_out_of_frame=outside)
-
-
-def heads(study: xr.Dataset, eyes: Mapping[str, Sequence[Sequence[float]]]) -> xr.Dataset:
-    """Samples for `predict` from a study's pictures, given ``{image: [(x, y), ...]}`` in pixels."""
-    people = [(select_image(study, label), place) for label, own in eyes.items() for place in own]
-    places = np.array([np.divide(place, schema.image_sizes(one)[0]) for one, place in people])
-    if not len(places) or not ((places >= 0) & (places <= 1)).all():
-        raise ValueError("Give at least one head, each as (x, y) in pixels inside its image.")
-    labels, locations = ([one[name].item() for one, _ in people] for name in ("image", "stimulus"))
-    return _samples(labels, locations, places, [[]] * len(people), **schema.provenance(study))
-
-
-def simulate(scenes: int = 200, *, seed: int = 0) -> xr.Dataset:
-    """Drawn scenes in which two heads each look at one of five things, with ten simulated annotators.
-
-    The shipped toy model was trained on seed 0.
-    """
-    locations = [f"{drawn.SCHEME}{seed}/{n}" for n in range(scenes)]
-    eyes, _, targets, _ = zip(*map(drawn.layout, locations), strict=True)
-    gazes = np.random.default_rng(seed).normal(
-        np.vstack(targets)[:, None], 0.015, (2 * scenes, 10, 2)
-    )
-    labels = [f"simulated-{n + 1}" for n in range(scenes) for _ in range(2)]
-    return _samples(
-        labels,
-        np.repeat(locations, 2).tolist(),
-        np.vstack(eyes),
-        list(gazes),
-        dataset="simulated scenes",
-        simulated=1,
-    )

@@ -9,7 +9,9 @@ import xarray as xr
 
 from workbench import schema
 from workbench.io.objects import OBJECT_DIMS, padded_text
-from workbench.semantic import pipeline
+from workbench.semantic.describe import describe
+from workbench.semantic.rate import rate
+from workbench.semantic.read_masks import read_masks
 from workbench.simulation import scenes
 
 # What a describer says of each thing, and the chance that they do.
@@ -63,12 +65,12 @@ def simulate(study: xr.Dataset, *, seed: int = 0) -> xr.Dataset:
                 said.append(
                     (label, removed, f"Outdoors, {' and '.join(noticed) or 'nothing happens'}.")
                 )
-    objects = pipeline.read_masks(study, masks)
+    objects = read_masks(study, masks)
     objects["edited"] = OBJECT_DIMS, padded_text(edited, (objects.sizes["object"],))
-    described = pipeline.describe(
+    described = describe(
         objects, descriptions=pd.DataFrame(said, columns=["image", "object", "description"])
     )
-    return pipeline.rate(described, embedder=count_words)
+    return rate(described, embedder=count_words)
 
 
 def count_words(texts: Sequence[str]) -> np.ndarray:

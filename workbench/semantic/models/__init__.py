@@ -1,0 +1,1 @@
+"""The replaceable functions that the stages call."""
