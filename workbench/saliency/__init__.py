@@ -1,1 +1,1 @@
-"""Saliency models: functions from an RGB image to a map."""
+"""Saliency models: functions from an RGB image of bytes to a map."""

@@ -8,8 +8,9 @@ import numpy as np
 
 from workbench import schema
 from workbench.runtime import extras
+from workbench.saliency.center_bias import GENERIC_SPREAD
 
-_IIE_PX_PER_DEGREE = 35
+_IIE_PX_PER_DEGREE = 35  # the scale of the pictures that it was trained on
 
 
 class DeepGaze:
@@ -24,7 +25,12 @@ class DeepGaze:
     version
         ``"IIE"`` or ``"MSDB"``.
     px_per_degree
-        Of the study's images.
+        Of the study's images. IIE gets them rescaled to its own 35, and MSDB is told the number.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(2)
+    >>> wb.predict(study, wb.DeepGaze("IIE", px_per_degree=24))  # doctest: +SKIP
     """
 
     kind = "log_density"
@@ -35,21 +41,34 @@ class DeepGaze:
             raise ValueError(
                 "DeepGaze is not installed. See https://github.com/matthias-k/DeepGaze."
             )
-        self.__name__, self._px_per_degree = f"DeepGaze{version}", px_per_degree
+        self.__name__ = f"DeepGaze{version}"
+        self._version = version
+        self._px_per_degree = px_per_degree
         network = getattr(import_module("deepgaze_pytorch"), self.__name__)
         self._network = network(pretrained=True).to(extras.device()).eval()
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
-        torch, size = extras.deep("torch"), image.shape[1::-1]
-        options = {"pixel_per_dva": self._px_per_degree}
-        if self.__name__.endswith("IIE"):
-            scale, options = _IIE_PX_PER_DEGREE / self._px_per_degree, {}
+        height, width = image.shape[:2]
+        if self._version == "IIE":
+            scale = _IIE_PX_PER_DEGREE / self._px_per_degree
             method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
-            image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=method)
-        y, x = (torch.linspace(-0.5, 0.5, n) / 0.23 for n in image.shape[:2])
-        bias = -0.5 * (y[:, None] ** 2 + x**2)
-        inputs = torch.from_numpy(image).permute(2, 0, 1).float(), bias - bias.logsumexp((0, 1))
-        with torch.inference_mode():
-            output = self._network(*(part[None].to(extras.device()) for part in inputs), **options)
-        values = cv2.resize(output.reshape(image.shape[:2]).cpu().numpy(), size)
+            values = self._run(cv2.resize(image, None, fx=scale, fy=scale, interpolation=method))
+        else:
+            values = self._run(image, pixel_per_dva=self._px_per_degree)
+        values = cv2.resize(values, (width, height))
         return values - np.log(np.exp(values).sum())
+
+    def _run(self, image: np.ndarray, **options: float) -> np.ndarray:
+        """The network's log density, at the image's size."""
+        torch = extras.deep("torch")
+        height, width = image.shape[:2]
+        y = torch.linspace(-0.5, 0.5, height) / GENERIC_SPREAD
+        x = torch.linspace(-0.5, 0.5, width) / GENERIC_SPREAD
+        log_bias = -0.5 * (y[:, None] ** 2 + x**2)
+        log_bias -= log_bias.logsumexp((0, 1))
+        pixels = torch.from_numpy(image).permute(2, 0, 1).float()
+        with torch.inference_mode():
+            output = self._network(
+                pixels[None].to(extras.device()), log_bias[None].to(extras.device()), **options
+            )
+        return output.reshape(height, width).cpu().numpy()

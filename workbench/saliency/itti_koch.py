@@ -1,61 +1,79 @@
-"""Itti and Koch's model."""
+"""Itti, Koch and Niebur (1998): a place is salient if it differs from its surround.
+
+The paper's scale 0 is 640 pixels wide. These pyramids start at its scale 2 and end at its scale 8.
+"""
 
 import cv2
 import numpy as np
 
 from workbench.saliency.features import (
-    _FAINT,
-    _ORIENTATIONS,
-    _opponents,
-    _orientation_energy,
-    _resize_like,
+    FAINT,
+    ORIENTATIONS,
+    blur,
+    opponents,
+    orientation_energy,
+    resize_like,
     shrink,
 )
 
-
-def _pyramid(values: np.ndarray, levels: int) -> list[np.ndarray]:
-    pyramid = [values]
-    while len(pyramid) < levels:
-        # Unlike pyrDown, this keeps each level centred on the same picture.
-        size = [max(1, side // 2) for side in pyramid[-1].shape[::-1]]
-        pyramid.append(cv2.resize(cv2.GaussianBlur(pyramid[-1], (0, 0), 0.9), size))
-    return pyramid
-
-
-def _promote_peaks(values: np.ndarray) -> np.ndarray:
-    """Itti and Koch's (2001) competition: one outstanding peak grows, and many alike fade."""
-    if values.max() < _FAINT:
-        return np.zeros_like(values)
-    start = values = values / values.max()
-    side = max(values.shape)
-    for _ in range(4):
-        near, far = (cv2.GaussianBlur(values, (0, 0), share * side) for share in (0.02, 0.25))
-        values = np.maximum(values + 0.25 * near - 2.25 * far - 0.02, 0)
-    return values + 0.3 * start  # the losers keep their order, which AUC needs
+_SIDE = 160
+_LEVELS = 7
+_CENTRE_LEVELS = (0, 1, 2)
+_SURROUND_GAPS = (3, 4)  # how many levels coarser than its centre a surround is
+_SUM_LEVEL = 2  # at whose size the maps are added up
+_COMPETITION_ROUNDS = 4
 
 
 def itti_koch(image: np.ndarray) -> np.ndarray:
-    """Itti, Koch and Niebur (1998): centre-surround contrast of intensity, colour and orientation."""
-    # The paper's scale 0 is 640 pixels wide. These pyramids start at its scale 2.
-    intensity, *colours = (_pyramid(channel, 7) for channel in _opponents(shrink(image, 160)))
-
-    def contrast(pyramid: list[np.ndarray]) -> np.ndarray:
-        maps = [
-            np.abs(pyramid[centre] - _resize_like(pyramid[centre + gap], pyramid[centre]))
-            for centre in range(3)
-            for gap in (3, 4)
-        ]
-        return np.sum(
-            [_promote_peaks(_resize_like(m, pyramid[2], cv2.INTER_AREA)) for m in maps], 0
-        )
-
-    orientations = (
-        [_orientation_energy(level, angle) for level in intensity] for angle in _ORIENTATIONS
-    )
+    """Centre-surround contrast of intensity, colour and orientation, which compete in each map."""
+    intensity, red_green, blue_yellow = map(_pyramid, opponents(shrink(image, _SIDE)))
+    by_orientation = []
+    for angle in ORIENTATIONS:
+        edges = [orientation_energy(level, angle) for level in intensity]
+        by_orientation.append(_promote_peaks(_contrast(edges)))
     conspicuities = (
-        contrast(intensity),
-        np.sum([contrast(pyramid) for pyramid in colours], axis=0),
-        np.sum([_promote_peaks(contrast(pyramid)) for pyramid in orientations], axis=0),
+        _contrast(intensity),
+        _contrast(red_green) + _contrast(blue_yellow),
+        np.sum(by_orientation, axis=0),
     )
     saliency = np.mean([_promote_peaks(values) for values in conspicuities], axis=0)
-    return cv2.GaussianBlur(_resize_like(saliency, intensity[0], cv2.INTER_CUBIC), (0, 0), 3)
+    return blur(resize_like(saliency, intensity[0], cv2.INTER_CUBIC), sigma=3)
+
+
+def _pyramid(values: np.ndarray) -> list[np.ndarray]:
+    pyramid = [values]
+    while len(pyramid) < _LEVELS:
+        # Unlike pyrDown, this keeps each level centred on the same picture.
+        height, width = pyramid[-1].shape
+        half = max(1, width // 2), max(1, height // 2)
+        pyramid.append(cv2.resize(blur(pyramid[-1], sigma=0.9), half))
+    return pyramid
+
+
+def _contrast(pyramid: list[np.ndarray]) -> np.ndarray:
+    """The sum of |centre - surround| over pairs of levels, each after its own competition."""
+    maps = []
+    for level in _CENTRE_LEVELS:
+        centre = pyramid[level]
+        for gap in _SURROUND_GAPS:
+            surround = resize_like(pyramid[level + gap], centre)
+            contrast = resize_like(np.abs(centre - surround), pyramid[_SUM_LEVEL], cv2.INTER_AREA)
+            maps.append(_promote_peaks(contrast))
+    return np.sum(maps, axis=0)
+
+
+def _promote_peaks(values: np.ndarray) -> np.ndarray:
+    """Itti and Koch's (2001) competition: one outstanding peak grows, and many alike fade.
+
+    In each round, M = max(0, M + excitation by near places - inhibition by far ones - 0.02).
+    """
+    if values.max() < FAINT:
+        return np.zeros_like(values)
+    normalised = values / values.max()
+    side = max(values.shape)
+    winners = normalised
+    for _ in range(_COMPETITION_ROUNDS):
+        excitation = 0.25 * blur(winners, sigma=0.02 * side)
+        inhibition = 2.25 * blur(winners, sigma=0.25 * side)
+        winners = np.maximum(winners + excitation - inhibition - 0.02, 0)
+    return winners + 0.3 * normalised  # the losers keep their order, which AUC needs

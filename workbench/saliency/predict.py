@@ -10,28 +10,30 @@ import xarray as xr
 from dask.utils import SerializableLock
 
 from workbench import schema
-from workbench.density.center_bias import CELLS, center_bias
 from workbench.io.pixels import read_pixels
-from workbench.saliency import readout, sun
+from workbench.saliency.center_bias import center_bias_maps
 from workbench.saliency.gbvs import gbvs
 from workbench.saliency.itti_koch import itti_koch
+from workbench.saliency.readout import load_readout
 from workbench.saliency.spectral_residual import spectral_residual
+from workbench.saliency.sun import sun_dog, sun_ica
 from workbench.saliency.zhai_shah import zhai_shah
 
+# Each takes RGB bytes over (y, x, colour), and may run on several threads at once. Its map may have
+# any size, and is stretched to the picture's.
 CLASSIC: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "zhai_shah": zhai_shah,
-    "sun_dog": sun.sun_dog,
-    "sun_ica": sun.sun_ica,
+    "sun_dog": sun_dog,
+    "sun_ica": sun_ica,
     "itti_koch": itti_koch,
     "gbvs": gbvs,
     "spectral_residual": spectral_residual,
 }
 MODELS = ("center_bias", *CLASSIC)
-_GENERIC_SPREAD = 0.23  # of each side
 
 
 def predict(study: xr.Dataset, model: Any, *, kind: str | None = None) -> xr.DataArray:
-    """A saliency model's maps for the study's images, over (image, y, x). Lazy.
+    """A saliency model's maps for the study's images.
 
     Parameters
     ----------
@@ -44,11 +46,22 @@ def predict(study: xr.Dataset, model: Any, *, kind: str | None = None) -> xr.Dat
     kind
         What a function returns: ``"map"`` (the default), ``"density"`` or ``"log_density"``.
 
+    Returns
+    -------
+    Lazy maps over (image, y, x), or over (model, image, y, x) for several models.
+
     Notes
     -----
     The model runs whenever the maps are used. To run a slow one once, `save` the maps and `load`
     them. ``"center_bias"`` is the density of the other images' fixations or, without those, a
     central Gaussian.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(2, size=(160, 120))
+    >>> maps = wb.predict(study, {"itti": "itti_koch", "red": lambda image: image[..., 0]})
+    >>> dict(maps.sizes)
+    {'model': 2, 'image': 2, 'y': 120, 'x': 160}
     """
     checked = schema.require(study, ("width", "height"), "a study")
     if isinstance(model, list | tuple):
@@ -75,59 +88,50 @@ def _name(model: Any) -> str:
 def _predict_one(study: xr.Dataset, model: Any, kind: str | None) -> xr.DataArray:
     name = _name(model)
     if isinstance(model, xr.DataArray):
-        return schema.as_maps(
-            schema.align_maps(study, model, name),
-            study,
-            "saliency",
-            kind=schema.kind_of(model),
-            model=name,
-        )
-    if isinstance(model, str):
-        schema.check_choice("model", model, (*MODELS, "readout"))
-        if model == "center_bias":
-            return _center_bias(study)
-        function, kind = (
-            (CLASSIC[model], "map") if model in CLASSIC else (readout.load_readout(), "log_density")
-        )
-    elif hasattr(model, "log_density"):
-        function, kind = model.log_density, "log_density"
-    elif callable(function := getattr(model, "saliency_map", model)):
-        kind = kind or getattr(model, "kind", "map")
-    else:
-        raise ValueError(f"model must be a name, a function or a pysaliency model, not {model!r}.")
+        aligned = schema.align_maps(study, model, name)
+        return schema.as_maps(aligned, study, "saliency", kind=schema.kind_of(model), model=name)
+    if isinstance(model, str) and model == "center_bias":
+        return center_bias_maps(study)
+
+    function, kind = _as_function(model, kind)
     if "stimulus" not in study.coords or not all(study["stimulus"].values):
         raise ValueError(
             "This study has no pictures to run a model on. Read it with stimuli=folder."
         )
-    # Other people's models need not be safe on several threads, and networks use all cores anyway.
-    lock = None if name in CLASSIC else SerializableLock()
+    if function in CLASSIC.values():
+        run = partial(_run_classic, function)
+    else:
+        run = partial(_run_alone, function, SerializableLock())
     images = zip(study["stimulus"].values, schema.image_sizes(study), strict=True)
-    makers = [partial(_run, function, lock, *image) for image in images]
+    makers = [partial(run, location, size) for location, size in images]
     return schema.maps_from(study, makers, kind, name, most=1)
 
 
-def _run(
-    function: Callable, lock: SerializableLock | None, location: str, size: np.ndarray
+def _as_function(model: Any, kind: str | None) -> tuple[Callable, str]:
+    """The model as a function of a picture, and the kind of map that this returns."""
+    if isinstance(model, str):
+        schema.check_choice("model", model, (*MODELS, "readout"))
+        if model == "readout":
+            return load_readout(), "log_density"
+        return CLASSIC[model], "map"
+    # pysaliency's models have one of these two methods.
+    if hasattr(model, "log_density"):
+        return model.log_density, "log_density"
+    function = getattr(model, "saliency_map", model)
+    if not callable(function):
+        raise ValueError(f"model must be a name, a function or a pysaliency model, not {model!r}.")
+    return function, kind or str(getattr(model, "kind", "map"))
+
+
+def _run_classic(function: Callable, location: str, size: np.ndarray) -> np.ndarray:
+    values = function(read_pixels(location, *size))
+    return cv2.resize(values.astype(np.float32), size.tolist())
+
+
+def _run_alone(
+    function: Callable, lock: SerializableLock, location: str, size: np.ndarray
 ) -> np.ndarray:
-    image = read_pixels(location, *size).copy()
-    if lock is None:
-        return cv2.resize(function(image).astype(np.float32), size.tolist())
+    """Other people's models need not be safe on several threads, and networks use all cores anyway."""
+    image = read_pixels(location, *size).copy()  # which the model may write into
     with lock:
         return function(image)
-
-
-def _center_bias(study: xr.Dataset) -> xr.DataArray:
-    if "x" in study and len(set(schema.clusters(study))) > 1:
-        grids = center_bias(study).values
-    else:
-        profile = np.exp(-0.5 * (((np.arange(CELLS) + 0.5) / CELLS - 0.5) / _GENERIC_SPREAD) ** 2)
-        grids = np.broadcast_to(np.outer(profile, profile), (study.sizes["image"], CELLS, CELLS))
-    makers = [
-        partial(_stretch, *image) for image in zip(grids, schema.image_sizes(study), strict=True)
-    ]
-    return schema.maps_from(study, makers, "density", "center_bias")
-
-
-def _stretch(grid: np.ndarray, size: np.ndarray) -> np.ndarray:
-    values = cv2.resize(grid.astype(np.float32), size.tolist())
-    return values / float(values.sum(dtype=float))

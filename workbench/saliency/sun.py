@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from workbench.runtime.files import bundled
-from workbench.saliency.features import shrink
+from workbench.saliency.features import blur, shrink
 
 PATCH = 11
-_DOG_SIDE, _ICA_SIDE = 400, 160
+_DOG_SIDE = 400
+_ICA_SIDE = 160
 _DOG_SCALES = (2, 4, 8, 16)  # 4, 8, 16 and 32 pixels of a picture 800 wide
 
 
@@ -28,29 +29,31 @@ def dog_responses(image: np.ndarray) -> np.ndarray:
     red, green, blue = cv2.split(shrink(image, _DOG_SIDE))
     yellow = (red + green) / 2 + np.minimum(red, green) / 2
     channels = cv2.merge([red + green + blue, red - green, blue - yellow])
-    return np.dstack(
-        [
-            cv2.GaussianBlur(channels, (0, 0), sigma)
-            - cv2.GaussianBlur(channels, (0, 0), 1.6 * sigma)
-            for sigma in _DOG_SCALES
-        ]
-    )
+    return np.dstack([blur(channels, sigma) - blur(channels, 1.6 * sigma) for sigma in _DOG_SCALES])
 
 
 def patches(image: np.ndarray) -> np.ndarray:
     """The colour patch around each place, less its mean, over (y, x, value)."""
-    small = np.pad(shrink(image, _ICA_SIDE), [(PATCH // 2,) * 2] * 2 + [(0, 0)], "symmetric")
+    margin = PATCH // 2
+    padding = (margin, margin), (margin, margin), (0, 0)
+    small = np.pad(shrink(image, _ICA_SIDE), padding, "symmetric")
     windows = np.lib.stride_tricks.sliding_window_view(small, (PATCH, PATCH, 3))
     flat = windows.reshape(*windows.shape[:2], -1)
     return flat - flat.mean(axis=2, keepdims=True)
 
 
 def _information(responses: np.ndarray, name: str) -> np.ndarray:
-    scale, shape = (_statistics()[f"{name}_{part}"] for part in ("scale", "shape"))
-    logs = np.log(np.maximum(np.abs(responses, out=responses), 1e-5, out=responses), out=responses)
-    logs -= np.log(scale)
-    logs *= shape
-    return np.exp(logs, out=logs).sum(axis=2)
+    """-log p up to a constant, which is the sum over the filters of |response / scale| ** shape.
+
+    For speed, it works in place on `responses`, and takes the power as exp(shape * log(...)).
+    """
+    values = np.abs(responses, out=responses)
+    np.maximum(values, 1e-5, out=values)
+    np.log(values, out=values)
+    values -= np.log(_statistics()[f"{name}_scale"])
+    values *= _statistics()[f"{name}_shape"]
+    np.exp(values, out=values)
+    return values.sum(axis=2)
 
 
 def sun_dog(image: np.ndarray) -> np.ndarray:
@@ -61,5 +64,6 @@ def sun_dog(image: np.ndarray) -> np.ndarray:
 def sun_ica(image: np.ndarray) -> np.ndarray:
     """The self-information of the independent components of 11 x 11 colour patches."""
     values = patches(image)
-    responses = values.reshape(-1, values.shape[2]) @ _statistics()["ica_filters"].T
-    return _information(responses.reshape(*values.shape[:2], -1), "ica")
+    height, width, patch_values = values.shape
+    responses = values.reshape(-1, patch_values) @ _statistics()["ica_filters"].T
+    return _information(responses.reshape(height, width, -1), "ica")
