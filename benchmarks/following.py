@@ -11,9 +11,11 @@ from workbench import following
 
 
 def row(name, scores):
-    return {"Predictor": name} | {
-        k: f"{v:.{1 if 'angle' in k else 3}f}" for k, v in scores.mean().items()
-    }
+    cells = {"Predictor": name}
+    for metric, mean in scores.mean().items():
+        decimals = 1 if "angle" in metric else 3
+        cells[metric] = f"{mean:.{decimals}f}"
+    return cells
 
 
 if __name__ == "__main__":

@@ -1,49 +1,16 @@
-"""GazeFollow's metrics and baselines."""
+"""Score predicted gaze against the annotators."""
 
 from typing import Any
 
-import cv2
 import numpy as np
 import xarray as xr
 
-from workbench import schema, stats
+from workbench import schema
+from workbench.following import metrics
 from workbench.following.samples import require_samples
 from workbench.io.pixels import read_picture
-from workbench.scoring.metrics import auc
 
-METRICS = ("distance", "min_distance", "angle", "min_angle")
-
-
-def peaks(heatmaps: np.ndarray) -> np.ndarray:
-    """The centre of each heatmap's highest cell, as (x, y)."""
-    cells = np.unravel_index(heatmaps.reshape(len(heatmaps), -1).argmax(axis=1), heatmaps.shape[1:])
-    return ((np.column_stack(cells) + 0.5) / heatmaps.shape[1:])[:, ::-1]
-
-
-def _errors(eye: np.ndarray, gaze: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """METRICS over (metric, sample). A point on the eye has no direction, and counts as 90 degrees."""
-    targets = np.concatenate([stats.mean(gaze.swapaxes(0, 1))[:, None], gaze], axis=1)
-    ours, theirs = (points - eye)[:, None], targets - eye[:, None]
-    lengths = np.linalg.norm(ours, axis=-1) * np.linalg.norm(theirs, axis=-1)
-    angles = np.degrees(
-        np.arccos(np.clip((ours * theirs).sum(-1) / np.maximum(lengths, 1e-12), -1, 1))
-    )
-    distances = np.linalg.norm(targets - points[:, None], axis=-1)
-    return np.stack(
-        [part for v in (distances, angles) for part in (v[:, 0], np.fmin.reduce(v[:, 1:], axis=1))]
-    )
-
-
-def _labelled(samples: xr.Dataset, values: dict[str, np.ndarray], **attrs: Any) -> xr.Dataset:
-    variables = {
-        name: ("sample", v, {"units": "deg" if "angle" in name else "1"})
-        for name, v in values.items()
-    }
-    return schema.finish(
-        xr.Dataset(variables, {"image": samples["image"].variable}),
-        **schema.provenance(samples),
-        **attrs,
-    )
+_SURELY_PIXELS = 2  # a point may overshoot the unit square, but not this far
 
 
 def score(annotations: xr.Dataset, predicted: Any, *, auc_grid: int | str = 5) -> xr.Dataset:
@@ -54,54 +21,65 @@ def score(annotations: xr.Dataset, predicted: Any, *, auc_grid: int | str = 5) -
     annotations
         From `read_annotations` or `simulate`.
     predicted
-        Points of shape (samples, 2), heatmaps of shape (samples, rows, columns), or the result of
-        `predict`.
+        Points in the unit square of shape (samples, 2), heatmaps of shape (samples, rows, columns),
+        or the result of `predict`.
     auc_grid
         The cells a side on which a heatmap's AUC is taken. Lian, Yu and Gao's code uses 5; later
         work uses every pixel of the ``"image"``. The two are not comparable.
 
     Returns
     -------
-    The ``distance`` to the annotators' mean and the ``min_distance`` to any of them, the ``angle``
-    and ``min_angle`` at the eye, and for heatmaps the ``auc``.
+    The ``distance`` to the annotators' mean and the ``min_distance`` to any of them, in the unit
+    square; the ``angle`` and ``min_angle`` at the eye, in degrees; and for heatmaps the ``auc``.
+
+    Examples
+    --------
+    >>> samples = wb.following.simulate(3)
+    >>> too_far_right = samples["gaze"].mean("annotator") + [0.1, 0]
+    >>> wb.following.score(samples, too_far_right)["distance"].values.round(3).tolist()
+    [0.1, 0.1, 0.1, 0.1, 0.1, 0.1]
     """
     samples = require_samples(annotations)
-    is_result = isinstance(predicted, xr.Dataset)
-    values, gaze = (
-        np.asarray(predicted["heatmap"] if is_result else predicted, float),
-        samples["gaze"].values,
-    )
-    if (
-        values.shape[:1] != gaze.shape[:1]
-        or not (values.ndim == 3 or values.shape[1:] == (2,))
-        or not np.isfinite(values).all()
-    ):
+    gaze = samples["gaze"].values
+    attrs = {}
+    if isinstance(predicted, xr.Dataset):
+        attrs = {
+            key: predicted.attrs[key] for key in ("trained_on", "toy") if key in predicted.attrs
+        }
+        predicted = predicted["heatmap"]
+    values = np.asarray(predicted, float)
+    are_points = values.shape == (len(gaze), 2)
+    are_heatmaps = values.ndim == 3 and len(values) == len(gaze)
+    if not (are_points or are_heatmaps) or not np.isfinite(values).all():
         raise ValueError(
             f"Expected finite points of shape ({len(gaze)}, 2), or as many heatmaps, not "
             f"{values.shape}."
         )
-    points = peaks(values) if values.ndim == 3 else values
-    if np.abs(points).max() > 2 or np.isnan(gaze).all():
+    points = metrics.peaks(values) if are_heatmaps else values
+    if np.abs(points).max() > _SURELY_PIXELS or np.isnan(gaze).all():
         raise ValueError(
             "Points must be in the unit square, not in pixels, and the samples annotated."
         )
-    results = dict(zip(METRICS, _errors(samples["eye"].values, gaze, points), strict=True))
-    attrs = {
-        key: predicted.attrs[key]
-        for key in ("trained_on", "toy")
-        if is_result and key in predicted.attrs
+
+    results = metrics.errors(samples["eye"].values, gaze, points)
+    if are_heatmaps:
+        sizes = [_grid_size(location, auc_grid) for location in samples["stimulus"].values]
+        results["auc"] = np.array(list(map(metrics.heatmap_auc, values, gaze, sizes)))
+        attrs["auc_grid"] = auc_grid
+    return as_scores(samples, results, **attrs)
+
+
+def _grid_size(location: str, auc_grid: int | str) -> tuple[int, int]:
+    if auc_grid == "image":
+        return read_picture(location).size
+    return int(auc_grid), int(auc_grid)
+
+
+def as_scores(samples: xr.Dataset, results: dict[str, np.ndarray], **attrs: Any) -> xr.Dataset:
+    """Each metric's values over ``sample``, with their units."""
+    variables = {
+        name: ("sample", values, {"units": "deg" if "angle" in name else "1"})
+        for name, values in results.items()
     }
-    if values.ndim == 3:
-        sizes = [
-            read_picture(place).size if auc_grid == "image" else (int(auc_grid),) * 2
-            for place in samples["stimulus"].values
-        ]
-        results["auc"], attrs["auc_grid"] = np.array(list(map(_auc, values, gaze, sizes))), auc_grid
-    return _labelled(samples, results, **attrs)
-
-
-def _auc(heatmap: np.ndarray, gaze: np.ndarray, size: tuple[int, int]) -> float:
-    cells, looked_at = cv2.resize(heatmap, size), np.zeros(size[::-1], bool)
-    column, row = np.clip(gaze[~np.isnan(gaze[:, 0])] * size, 0, np.subtract(size, 1)).astype(int).T
-    looked_at[row, column] = True
-    return auc(cells[looked_at], cells[~looked_at])
+    scores = xr.Dataset(variables, {"image": samples["image"].variable})
+    return schema.finish(scores, **schema.provenance(samples), **attrs)

@@ -1,87 +1,134 @@
-"""The training loop. Needs torch."""
+"""The training loop of the two-stage network. Needs torch."""
 
-import json
+import math
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from safetensors.torch import save
 from torch.nn import functional
 
+from workbench.following.checkpoints import CheckpointMismatch, Run, check_same_run
 from workbench.following.direction_fields import cell_centres
-from workbench.following.network import SETTINGS, Network, inputs, load
+from workbench.following.network import (
+    SETTINGS,
+    Batch,
+    Checkpoint,
+    Network,
+    load,
+    read_batch,
+    save,
+)
 from workbench.runtime import progress
 from workbench.runtime.extras import device
-from workbench.runtime.files import write_whole
+
+_TARGET_SIGMA = 3 / 56  # the paper's 3 cells, on a heatmap of 56
 
 
-def losses(
-    network: Network, batch: list[torch.Tensor], gaze: torch.Tensor, with_heatmap: bool
-) -> list[torch.Tensor]:
-    """1 - cosine of the direction, and the heatmap's cross-entropy against a Gaussian of 3 cells in 56."""
-    image, head, eye = batch
-    direction = network.direction(head, eye)
-    result = [1 - functional.cosine_similarity(direction, gaze - eye).mean()]
-    if with_heatmap:
-        logits = network.heatmap(image, eye, direction)
-        offsets = torch.from_numpy(cell_centres(logits.shape[1])).to(gaze) - gaze[:, None, None]
-        target = torch.exp(-0.5 * (offsets**2).sum(-1) / (3 / 56) ** 2)
-        result.append(functional.binary_cross_entropy_with_logits(logits, target))
-    return result
+class Stage(NamedTuple):
+    """What an epoch trains, and how fast."""
+
+    trains_direction: bool
+    trains_heatmap: bool
+    learning_rate: float
 
 
-def train(
-    locations: np.ndarray, eyes: np.ndarray, gazes: np.ndarray, out: Path, about: dict[str, Any]
+def schedule(run: Run) -> list[Stage]:
+    """Each epoch's stage: the direction pathway, then the heatmap pathway, then both more slowly."""
+    rate = SETTINGS[run["setting"]].learning_rate
+    stages = [
+        Stage(trains_direction=True, trains_heatmap=False, learning_rate=rate),
+        Stage(trains_direction=False, trains_heatmap=True, learning_rate=rate),
+        Stage(trains_direction=True, trains_heatmap=True, learning_rate=rate / 10),
+    ]
+    if not run["direction_loss"]:  # then the direction can be learned only through the heatmap
+        stages = [stage._replace(trains_direction=True, trains_heatmap=True) for stage in stages]
+    return [
+        stage for stage, epochs in zip(stages, run["epochs"], strict=True) for _ in range(epochs)
+    ]
+
+
+def direction_loss(direction: torch.Tensor, eye: torch.Tensor, gaze: torch.Tensor) -> torch.Tensor:
+    """1 - cos(angle between the predicted direction and gaze - eye)."""
+    return 1 - functional.cosine_similarity(direction, gaze - eye).mean()
+
+
+def heatmap_loss(logits: torch.Tensor, gaze: torch.Tensor) -> torch.Tensor:
+    """Cross-entropy against the target exp(-|cell - gaze|² / (2 sigma²))."""
+    centres = torch.from_numpy(cell_centres(logits.shape[1])).to(gaze)
+    squared_distances = ((centres - gaze[:, None, None]) ** 2).sum(dim=-1)
+    target = torch.exp(-0.5 * squared_distances / _TARGET_SIGMA**2)
+    return functional.binary_cross_entropy_with_logits(logits, target)
+
+
+def run_epochs(
+    run: Run, locations: np.ndarray, eyes: np.ndarray, gazes: np.ndarray, out: Path
 ) -> None:
-    """The staged schedule, with a checkpoint at `out` after every epoch; one that is there is resumed."""
-    setting = SETTINGS[about["setting"]]
-    tensors: dict[str, torch.Tensor] = {}
-    torch.manual_seed(about["seed"])
-    if out.exists():
-        network, stored, tensors = load(out)
-        if {key: stored.get(key) for key in about} != about:
-            raise ValueError(f"{out} comes from other data or settings. Choose another name.")
-    else:
-        network, stored = (
-            Network(setting, about["gammas"], pretrained=True).to(device()),
-            {"done": 0},
-        )
-    # Without its loss the direction pathway can learn only through the heatmap, so all is joint.
-    stages = np.repeat([0, 1, 2] if about["direction_loss"] else [2, 2, 2], about["epochs"])
+    """Train, with a checkpoint at `out` after every epoch. One that is there is resumed."""
+    torch.manual_seed(run["seed"])
+    start = _resume(run, out) if out.exists() else _begin(run)
+    network = start.network
     optimiser = torch.optim.Adam(network.parameters())
-    for name, value in tensors.items():
-        _, number, key = name.split(".")
-        optimiser.state[list(network.parameters())[int(number)]][key] = (
-            value if key == "step" else value.to(device())
-        )
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": start.adam})
 
-    for epoch in range(stored["done"], len(stages)):
-        stage, random = stages[epoch], np.random.default_rng([about["seed"], epoch])
-        network.train().direction_pathway.train(bool(stage != 1)).requires_grad_(bool(stage != 1))
-        optimiser.param_groups[0]["lr"] = setting.rate / (
-            10 if epoch >= sum(about["epochs"][:2]) else 1
-        )
-        batches = np.array_split(random.permutation(len(eyes)), -(-len(eyes) // setting.batch))
-        for step, chosen in enumerate(batches):
-            progress.report(
-                f"Epoch {epoch + 1} of {len(stages)}", (epoch + step / len(batches)) / len(stages)
-            )
-            image, head, eye = inputs(setting, locations[chosen].tolist(), eyes[chosen])
-            gaze = torch.tensor(gazes[chosen]).to(eye)
+    stages = schedule(run)
+    n_batches = math.ceil(len(eyes) / network.setting.batch_size)
+    for epoch in range(start.run["done"], len(stages)):
+        stage = stages[epoch]
+        _enter(stage, network, optimiser)
+        # Each epoch has its own seed, so a resumed run draws what an unbroken one does.
+        random = np.random.default_rng([run["seed"], epoch])
+        for step, chosen in enumerate(np.array_split(random.permutation(len(eyes)), n_batches)):
+            fraction = (epoch + step / n_batches) / len(stages)
+            progress.report(f"Epoch {epoch + 1} of {len(stages)}", fraction)
+            batch = read_batch(network.setting, locations[chosen].tolist(), eyes[chosen])
+            gaze = torch.tensor(gazes[chosen]).to(batch.eye)
             if random.random() < 0.5:
-                image, head = image.flip(3), head.flip(3)
-                eye[:, 0], gaze[:, 0] = 1 - eye[:, 0], 1 - gaze[:, 0]
-            parts = losses(network, [image, head, eye], gaze, stage > 0)
+                batch = Batch(batch.image.flip(-1), batch.head.flip(-1), _mirror(batch.eye))
+                gaze = _mirror(gaze)
             optimiser.zero_grad()
-            torch.stack(parts[not about["direction_loss"] :]).sum().backward()
+            _loss(network, batch, gaze, run, stage).backward()
             optimiser.step()
-        state = dict(network.state_dict())
-        if epoch + 1 < len(stages):
-            state |= {
-                f"adam.{n}.{key}": value
-                for n, own in optimiser.state_dict()["state"].items()
-                for key, value in own.items()
-            }
-        content = {name: value.contiguous().cpu() for name, value in state.items()}
-        write_whole(out, save(content, {"about": json.dumps(about | {"done": epoch + 1})}))
+
+        is_last = epoch + 1 == len(stages)
+        adam = {} if is_last else optimiser.state_dict()["state"]  # only resuming needs it
+        save(Checkpoint(network, {**run, "done": epoch + 1}, adam), out)
+
+
+def _begin(run: Run) -> Checkpoint:
+    network = Network(SETTINGS[run["setting"]], run["gammas"], pretrained=True)
+    return Checkpoint(network.to(device()), run, adam={})
+
+
+def _resume(run: Run, path: Path) -> Checkpoint:
+    try:
+        checkpoint = load(path)
+    except ValueError as error:
+        raise CheckpointMismatch(str(error)) from error
+    check_same_run(checkpoint.run, run, path)
+    return checkpoint
+
+
+def _enter(stage: Stage, network: Network, optimiser: torch.optim.Optimizer) -> None:
+    network.train()
+    # A frozen pathway must keep its batch normalisation's statistics as well as its weights.
+    network.direction_pathway.train(stage.trains_direction)
+    network.direction_pathway.requires_grad_(stage.trains_direction)
+    optimiser.param_groups[0]["lr"] = stage.learning_rate
+
+
+def _mirror(points: torch.Tensor) -> torch.Tensor:
+    x, y = points.T
+    return torch.stack([1 - x, y], dim=1)
+
+
+def _loss(
+    network: Network, batch: Batch, gaze: torch.Tensor, run: Run, stage: Stage
+) -> torch.Tensor:
+    direction = network.direction(batch.head, batch.eye)
+    losses = []
+    if run["direction_loss"]:
+        losses.append(direction_loss(direction, batch.eye, gaze))
+    if stage.trains_heatmap:
+        losses.append(heatmap_loss(network.heatmap(batch.image, batch.eye, direction), gaze))
+    return torch.stack(losses).sum()
