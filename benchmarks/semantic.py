@@ -14,8 +14,14 @@ def published(scenes, name):
     return scenes.assign(importance=scenes.predicted.sel(predictor=name, drop=True))
 
 
+def with_interval(result, metric):
+    low, high = result[f"{metric}_low"], result[f"{metric}_high"]
+    return f"{result[metric]:.3f} ({low:.2f} to {high:.2f})"
+
+
 def agreement(scenes):
-    area, ours = semantic.mask_area(scenes), semantic.saliency(scenes)
+    area = semantic.mask_area(scenes)
+    ours = semantic.saliency(scenes)
     baselines = {"GBVS maximum": published(scenes, "GBVS maximum"), "mask area": area}
     predictors = (
         {name: published(scenes, name) for name in ("other people", "GPT-5.4")}
@@ -31,11 +37,9 @@ def agreement(scenes):
     for name, predicted in predictors.items():
         result = semantic.agreement(scenes, predicted, control=None if predicted is area else area)
         cells = {
-            k: "{:.3f} ({:.2f} to {:.2f})".format(
-                *(result[v + end] for end in ("", "_low", "_high"))
-            )
-            for k, v in columns.items()
-            if v in result
+            heading: with_interval(result, metric)
+            for heading, metric in columns.items()
+            if metric in result
         }
         rows.append({"Predictor": name} | cells)
     publish("semantic-agreement", rows)
@@ -60,47 +64,43 @@ def fixation_times(scenes, osie):
 
 
 def stage_times(osie):
-    two, models = (
-        osie.sel(image=["1013.jpg", "1202.jpg"]),
-        (semantic.Describer(), semantic.Segmenter(), semantic.Embedder()),
-    )
-    describer, segmenter, embedder = models
-    for model in models:
-        _ = model._parts
-    state = {}
-    steps = {
-        "Segment and clean up": lambda: semantic.find_objects(two, names={}, segmenter=segmenter),
-        "Inpaint": lambda: semantic.remove_objects(state["result"]),
-        "Describe": lambda: semantic.describe(state["result"], describer=describer),
-        "Embed": lambda: semantic.rate(state["result"], embedder=embedder),
-    }
+    two = osie.sel(image=["1013.jpg", "1202.jpg"])
     images = [wb.stimulus(two, name).values for name in two.image.values]
-    times = {"List objects": once(lambda: describer(images, LIST_PROMPT, 3))}
-    with tempfile.TemporaryDirectory() as os.environ["WORKBENCH_CACHE"]:
-        times |= {
-            name: once(lambda step=step: state.update(result=step()))
-            for name, step in steps.items()
+    describer = semantic.Describer()
+    segmenter = semantic.Segmenter()
+    embedder = semantic.Embedder()
+    # A model loads on its first call, which is not timed.
+    describer(images[:1], LIST_PROMPT, 1)
+    segmenter(images[0], [])
+    embedder([LIST_PROMPT])
+
+    objects = two
+
+    def timed(stage, **options):
+        def run():
+            nonlocal objects
+            objects = stage(objects, **options)
+
+        return once(run)
+
+    with tempfile.TemporaryDirectory() as empty_cache:
+        os.environ["WORKBENCH_CACHE"] = empty_cache
+        times = {
+            "List objects": once(lambda: describer(images, LIST_PROMPT, 3)),
+            "Segment and clean up": timed(semantic.find_objects, names={}, segmenter=segmenter),
+            "Inpaint": timed(semantic.remove_objects),
+            "Describe": timed(semantic.describe, describer=describer),
+            "Embed": timed(semantic.rate, embedder=embedder),
         }
-    count = int(state["result"].importance.count())
-    publish(
-        "semantic-stages",
-        [
-            {"Stage": name, f"Per image ({count / 2:g} objects)": duration(t / 2)}
-            for name, t in times.items()
-        ],
-    )
+    n_objects = int(objects.importance.count())
+    column = f"Per image ({n_objects / len(images):g} objects)"
+    rows = [{"Stage": name, column: duration(t / len(images))} for name, t in times.items()]
+    publish("semantic-stages", rows)
+
     singly = once(lambda: [describer(images[:1], SCENE_PROMPT, 1) for _ in range(5)])
-    publish(
-        "peers-semantic",
-        [
-            race(
-                "Five descriptions of a picture",
-                "one model call each",
-                singly,
-                times["Describe"] / (count + 2),
-            )
-        ],
-    )
+    together = times["Describe"] / (n_objects + len(images))
+    row = race("Five descriptions of a picture", "one model call each", singly, together)
+    publish("peers-semantic", [row])
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Nulls for the agreement of object rankings (simulated), and for fixation times (real)."""
 
 from functools import cache
-from importlib import import_module
 from unittest import mock
 
 import numpy as np
@@ -11,9 +10,9 @@ from scipy.stats import ttest_1samp
 
 import workbench as wb
 from benchmarks.calibration import CELLS, IMAGE_CELLS, covered, rejected
-from workbench.semantic import rankings as evaluation
-from workbench.semantic.agreement import _partial_tau
+from workbench.semantic import metrics
 from workbench.semantic.fixation_time import mean_time
+from workbench.semantic.rankings import Rankings
 
 OBJECTS = 4
 
@@ -41,19 +40,18 @@ def true_agreement(people):
     for _ in range(2000):
         ratings, (first, _, control) = scenes(100, people, random)
         pairs = [(ratings.mean(-1), first), (ratings.mean(-1), control), (first, control)]
-        means.append([evaluation._per_image(*pair).mean(axis=0) for pair in pairs])
+        means.append([metrics.per_image(*pair).mean(axis=0) for pair in pairs])
     accuracies, taus = np.mean(means, axis=0).T
-    partial = _partial_tau(taus)
+    partial = metrics.partial_tau(taus)
     return {"top_object_accuracy": accuracies[0], "kendall_tau": taus[0], "partial_tau": partial}
 
 
 def from_arrays(ratings, predicted):
     """Stands in for reading the tables, which would take most of the time."""
-    return evaluation._Rankings(ratings.mean(-1), ratings, np.array(predicted))
+    return Rankings(ratings.mean(-1), ratings, np.array(predicted))
 
 
-@mock.patch.object(import_module("workbench.semantic.agreement"), "_rankings", from_arrays)
-@mock.patch.object(import_module("workbench.semantic.compare"), "_rankings", from_arrays)
+@mock.patch.object(Rankings, "read", from_arrays)
 def rankings(images, people, random):
     reference, (first, second, control) = scenes(images, people, random)
     found = wb.semantic.agreement(reference, first, control=control)
@@ -78,7 +76,7 @@ def power(images, _, random):
     found = wb.semantic.compare(
         as_table(true), as_table(predicted[0]), {"": as_table(predicted[1])}
     )
-    gains = np.subtract(*evaluation._per_image(true, predicted)[..., 1])
+    gains = np.subtract(*metrics.kendall_tau(true, predicted))
     t_test = ttest_1samp(gains, 0, alternative="greater").pvalue if np.ptp(gains) > 1e-9 else np.nan
     return {
         "`semantic.compare`, kendall_tau": {

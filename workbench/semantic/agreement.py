@@ -1,4 +1,4 @@
-"""Do two rankings agree?"""
+"""Do two rankings of each scene's objects agree?"""
 
 from typing import Any
 
@@ -6,41 +6,8 @@ import numpy as np
 import xarray as xr
 
 from workbench import schema, stats
-from workbench.semantic.rankings import (
-    _LOWEST,
-    METRICS,
-    _per_image,
-    _Rankings,
-    _rankings,
-    _sampled,
-    _with_people_sampled,
-)
-
-
-def _partial_tau(taus: np.ndarray) -> np.ndarray:
-    """From the taus of reference and prediction, reference and control, and the last two."""
-    direct, reference, predicted = np.moveaxis(taus, -1, 0)
-    spread = np.sqrt((1 - reference**2) * (1 - predicted**2))
-    return stats.divide(direct - reference * predicted, spread)
-
-
-def _estimate_partial_tau(rankings: _Rankings) -> stats.Estimate:
-    shared = _per_image(*rankings.predicted)[:, 1]
-
-    def taus(reference: np.ndarray) -> np.ndarray:
-        with_reference = [_per_image(reference, one)[..., 1] for one in rankings.predicted]
-        return np.stack(np.broadcast_arrays(*with_reference, shared), axis=-1)
-
-    def statistic(reference: np.ndarray) -> np.ndarray:
-        return _partial_tau(stats.mean(np.moveaxis(taus(reference), -2, 0)))
-
-    values = taus(rankings.reference)
-    known = ~np.isnan(values)
-    without_each = stats.divide(
-        np.nansum(values, axis=0) - np.nan_to_num(values), known.sum(axis=0) - known
-    )
-    estimate = stats.jackknife(statistic(rankings.reference), _partial_tau(without_each))
-    return _with_people_sampled(estimate, rankings, statistic)
+from workbench.semantic import metrics
+from workbench.semantic.rankings import Rankings, with_people_sampled
 
 
 def agreement(reference: Any, predicted: Any, *, control: Any = None) -> xr.Dataset:
@@ -60,32 +27,79 @@ def agreement(reference: Any, predicted: Any, *, control: Any = None) -> xr.Data
     ``top_object_accuracy`` (the first object wins ties) and the mean ``kendall_tau`` (tau-b) over
     the shared images, with 95% intervals ``*_low`` and ``*_high``; ``chance_accuracy``; and
     ``n_images``. The coordinate ``interval`` says what was sampled, and ``reason`` why there is none.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(8, size=(160, 120))
+    >>> people, others = wb.semantic.simulate(study), wb.semantic.simulate(study, seed=1)
+    >>> result = wb.semantic.agreement(people, others)
+    >>> round(result["top_object_accuracy"].item(), 2), round(result["kendall_tau"].item(), 1)
+    (0.62, 0.2)
     """
-    rankings = _rankings(reference, [predicted] if control is None else [predicted, control])
-
-    def scores(reference: np.ndarray) -> np.ndarray:
-        return _per_image(reference, rankings.predicted[0])
-
-    estimate = stats.estimate_mean(scores(rankings.reference))
-    estimate = _with_people_sampled(
-        estimate, rankings, lambda draws: stats.mean(scores(draws).swapaxes(0, 1))
-    )
-    low, high = stats.bounded_interval(estimate, _LOWEST, 1)
-    figures = dict(zip(METRICS, np.column_stack([estimate.value, low, high]), strict=True))
+    rankings = Rankings.read(reference, [predicted] if control is None else [predicted, control])
+    estimate = _estimate_metrics(rankings)
+    low, high = stats.bounded_interval(estimate, metrics.LOWEST, metrics.HIGHEST)
+    figures = {}
+    for n, name in enumerate(metrics.METRICS):
+        figures |= _with_interval(name, estimate.value[n], low[n], high[n])
     if control is not None:
-        controlled = _estimate_partial_tau(rankings)
-        figures["partial_tau"] = np.array(
-            [controlled.value, *stats.bounded_interval(controlled, -1, 1)]
-        )
+        estimate = _estimate_partial_tau(rankings)
+        low, high = stats.bounded_interval(estimate, -1, 1)
+        figures |= _with_interval("partial_tau", estimate.value, low, high)
 
-    objects = np.isfinite(rankings.reference).sum(axis=1)
-    variables = {"chance_accuracy": (1 / objects).mean(), "n_images": len(objects)}
-    for name, (value, lower, upper) in figures.items():
-        variables |= {name: value, f"{name}_low": lower, f"{name}_high": upper}
-    complete = all(np.isfinite(figure).all() for figure in figures.values())
+    objects_per_image = np.isfinite(rankings.reference).sum(axis=1)
+    variables = {
+        "chance_accuracy": (1 / objects_per_image).mean(),
+        "n_images": len(objects_per_image),
+        **figures,
+    }
+    is_complete = np.isfinite(list(figures.values())).all()
     coords = {
-        "interval": f"95% interval of the mean, over {_sampled(rankings)}",
-        "reason": "" if complete else "too few images with distinct ranks for an interval",
+        "interval": f"95% interval of the mean, over {rankings.sampled}",
+        "reason": "" if is_complete else "too few images with distinct ranks for an interval",
     }
     origin = schema.provenance(reference) if isinstance(reference, xr.Dataset) else {}
-    return schema.finish(xr.Dataset(variables, coords), **origin, sampled=_sampled(rankings))
+    return schema.finish(xr.Dataset(variables, coords), **origin, sampled=rankings.sampled)
+
+
+def _with_interval(name: str, value: Any, low: Any, high: Any) -> dict[str, float]:
+    return {name: float(value), f"{name}_low": float(low), f"{name}_high": float(high)}
+
+
+def _estimate_metrics(rankings: Rankings) -> stats.Estimate:
+    predicted = rankings.predicted[0]
+
+    def mean_over_images(references: np.ndarray) -> np.ndarray:
+        return stats.mean(metrics.per_image(references, predicted).swapaxes(0, 1))
+
+    estimate = stats.estimate_mean(metrics.per_image(rankings.reference, predicted))
+    return with_people_sampled(estimate, rankings, mean_over_images)
+
+
+def _estimate_partial_tau(rankings: Rankings) -> stats.Estimate:
+    """The partial tau of the mean taus. It is no mean itself, so its variance is a jackknife's."""
+    predicted, control = rankings.predicted
+    predicted_with_control = metrics.kendall_tau(predicted, control)
+
+    def three_taus(reference: np.ndarray) -> np.ndarray:
+        """Over (..., image, 3)."""
+        taus = np.broadcast_arrays(
+            metrics.kendall_tau(reference, predicted),
+            metrics.kendall_tau(reference, control),
+            predicted_with_control,
+        )
+        return np.stack(taus, axis=-1)
+
+    def statistic(reference: np.ndarray) -> np.ndarray:
+        images_first = np.moveaxis(three_taus(reference), -2, 0)
+        return metrics.partial_tau(stats.mean(images_first))
+
+    taus = three_taus(rankings.reference)
+    is_known = ~np.isnan(taus)
+    means_without_each_image = stats.divide(
+        np.nansum(taus, axis=0) - np.nan_to_num(taus), is_known.sum(axis=0) - is_known
+    )
+    estimate = stats.jackknife(
+        statistic(rankings.reference), metrics.partial_tau(means_without_each_image)
+    )
+    return with_people_sampled(estimate, rankings, statistic)

@@ -1,5 +1,6 @@
-"""Rankings to beat."""
+"""Rankings of the objects that know nothing of their meaning."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -11,32 +12,82 @@ from workbench.io.objects import OBJECT_DIMS
 from workbench.runtime import chunks
 from workbench.semantic.objects import require_objects
 
+_STATISTICS: dict[str, Callable] = {"max": np.max, "mean": np.mean}
+
+
+def mask_area(objects: xr.Dataset) -> xr.Dataset:
+    """Rank the objects by their size. It is the baseline to beat.
+
+    Parameters
+    ----------
+    objects
+        With a ``mask``, as from `find_objects` or `read_masks`.
+
+    Returns
+    -------
+    ``name`` and ``mask``, with each object's share of the image (0 to 1) as its ``importance``.
+
+    Examples
+    --------
+    >>> objects = wb.semantic.simulate(wb.simulate_study(1, size=(160, 120)))
+    >>> wb.to_table(wb.semantic.mask_area(objects))[["object", "importance"]].round(2)
+          object  importance
+    0  balloon 1        0.01
+    1    cloud 2        0.02
+    2   person 3        0.01
+    3   person 4        0.03
+    4   person 5        0.03
+    """
+    objects = require_objects(objects, "mask")
+    measures = [partial(np.count_nonzero, axis=(1, 2))] * objects.sizes["image"]
+    masks = objects["mask"].chunk(image=1).data
+    mask_pixels = chunks.measure_maps(measures, masks, stage="Measuring masks")
+    image_pixels = schema.image_sizes(objects).prod(axis=1, keepdims=True)
+    return _with_importance(objects, mask_pixels / image_pixels)
+
+
+def from_maps(objects: xr.Dataset, maps: xr.DataArray, statistic: str = "max") -> xr.Dataset:
+    """Rank the objects by a saliency map's values inside their masks.
+
+    Parameters
+    ----------
+    objects
+        With a ``mask``, as from `find_objects` or `read_masks`.
+    maps
+        One model's maps over (image, y, x), as from `predict`.
+    statistic
+        ``"max"`` or ``"mean"``, over the pixels of a mask.
+
+    Returns
+    -------
+    ``name`` and ``mask``, with that statistic as the ``importance``, in the maps' own units.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(1, size=(160, 120))
+    >>> brightness = wb.predict(study, lambda image: image.mean(axis=2) / 255)
+    >>> ranked = wb.semantic.from_maps(wb.semantic.simulate(study), brightness, "mean")
+    >>> wb.to_table(ranked)[["object", "importance"]].round(1)
+          object  importance
+    0  balloon 1         0.6
+    1    cloud 2         1.0
+    2   person 3         0.5
+    3   person 4         0.5
+    4   person 5         0.4
+    """
+    schema.check_choice("statistic", statistic, tuple(_STATISTICS))
+    objects = require_objects(objects, "mask")
+    measures = [partial(_in_masks, _STATISTICS[statistic])] * objects.sizes["image"]
+    masks = objects["mask"].chunk(image=1).data
+    aligned = schema.align_maps(objects, maps, "maps")
+    values = chunks.measure_maps(measures, masks, aligned, stage="Reading maps")
+    return _with_importance(objects, values)
+
+
+def _in_masks(statistic: Callable, masks: np.ndarray, values: np.ndarray) -> list[float]:
+    return [statistic(values[mask]) if mask.any() else np.nan for mask in masks]
+
 
 def _with_importance(objects: xr.Dataset, values: Any) -> xr.Dataset:
     importance = np.where(objects["name"].values != "", values, np.nan)
     return objects[["name", "mask"]].assign(importance=(OBJECT_DIMS, importance))
-
-
-def mask_area(objects: xr.Dataset) -> xr.Dataset:
-    """The objects, with their share of the image as importance. It is the baseline to beat."""
-    objects = require_objects(objects, "mask")
-    measures = [partial(np.count_nonzero, axis=(1, 2))] * objects.sizes["image"]
-    pixels = chunks.measure_maps(
-        measures, objects["mask"].chunk(image=1).data, stage="Measuring masks"
-    )
-    return _with_importance(
-        objects, pixels / schema.image_sizes(objects).prod(axis=1, keepdims=True)
-    )
-
-
-def from_maps(objects: xr.Dataset, maps: xr.DataArray, statistic: str = "max") -> xr.Dataset:
-    """The objects, with a pixel map's ``"max"`` or ``"mean"`` in each mask as importance."""
-    schema.check_choice("statistic", statistic, ("max", "mean"))
-    objects = require_objects(objects, "mask")
-    measures = [partial(_in_masks, statistic)] * objects.sizes["image"]
-    stacks = objects["mask"].chunk(image=1).data, schema.align_maps(objects, maps, "maps")
-    return _with_importance(objects, chunks.measure_maps(measures, *stacks, stage="Reading maps"))
-
-
-def _in_masks(statistic: str, masks: np.ndarray, values: np.ndarray) -> list[float]:
-    return [getattr(np, statistic)(values[mask]) if mask.any() else np.nan for mask in masks]

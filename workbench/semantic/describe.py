@@ -1,4 +1,4 @@
-"""The stage `describe`."""
+"""Stage 5: descriptions of each scene, with and without each object."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,9 +8,11 @@ import xarray as xr
 from workbench.io.objects import with_descriptions
 from workbench.io.tables import loading
 from workbench.runtime import progress
-from workbench.semantic.cache import _ask
+from workbench.semantic import cache
 from workbench.semantic.models.describer import Describer
-from workbench.semantic.objects import _originals, _own_names, require_objects
+from workbench.semantic.objects import original_pictures, own_names, require_objects
+
+SCENE_PROMPT = "Describe in one short sentence what may be happening in this scene."
 
 
 def describe(
@@ -20,48 +22,72 @@ def describe(
     count: int = 5,
     descriptions: Any = None,
 ) -> xr.Dataset:
-    """Stage 5: add `count` of each scene's ``description``, and each ``description_without`` an object.
+    """Stage 5: describe each scene as it is, and without each of its objects.
 
-    `descriptions` is a table of your own, such as people's, with the columns image, object and
-    description. The object is empty for the whole scene.
+    Parameters
+    ----------
+    objects
+        From `remove_objects`. With `descriptions`, no edited pictures are needed.
+    describer
+        A function like `Describer`, which is the default and needs the deep extra.
+    count
+        Descriptions of each picture. The paper uses five.
+    descriptions
+        A table of your own, such as people's, with the columns image, object and description. The
+        object is empty for the whole scene. No describer is called then.
+
+    Returns
+    -------
+    The objects, with ``description`` over (image, sentence) and ``description_without`` over
+    (image, object, sentence).
+
+    Examples
+    --------
+    >>> def terse(images, prompt, count):
+    ...     return [["A drawing."] * count for image in images]
+    >>> objects = wb.semantic.simulate(wb.simulate_study(1, size=(160, 120)))
+    >>> described = wb.semantic.describe(objects, describer=terse, count=2)
+    >>> described["description_without"][0, 0].values.tolist()
+    ['A drawing.', 'A drawing.']
     """
-    objects = require_objects(objects, *["edited"] * (descriptions is None))
-    names = _own_names(objects)
-    if descriptions is not None:
-        rows = loading.named_columns(descriptions, ("image", "object", "description")).apply(
-            loading.as_labels
-        )
-        texts = (
-            rows[rows["description"] != ""].groupby(["image", "object"])["description"].agg(list)
-        )
-        wanted = [
-            (label, name)
-            for label, own in zip(objects.indexes["image"], names, strict=True)
-            for name in ("", *own)
-        ]
-        if missing := [key for key in wanted if key not in texts.index]:
-            raise ValueError(
-                f"There is no description of {missing[0][0]!r} without "
-                f"{missing[0][1] or 'any change'!r}. Add one."
-            )
-        answers = iter(texts[wanted])
+    if descriptions is None:
+        objects = require_objects(objects, "edited")
+        answers = _from_describer(objects, describer or Describer(), count)
     else:
-        scenes = zip(_originals(objects), objects["edited"].values, strict=True)
-        pictures = [
-            (place, *whole[1:]) for whole, own in scenes for place in (whole[0], *filter(None, own))
-        ]
-        with progress.reporting():
-            answers = iter(
-                _ask(
-                    describer or Describer(),
-                    pictures,
-                    SCENE_PROMPT,
-                    count,
-                    "Describing",
+        objects = require_objects(objects)
+        answers = _from_table(objects, descriptions)
+
+    # The answers are in one list: an image's whole scene, each of its objects, then the next image.
+    remaining = iter(answers)
+    whole = []
+    without = []
+    for names in own_names(objects):
+        whole.append(next(remaining))
+        without.append([next(remaining) for _ in names])
+    return with_descriptions(objects, whole, without)
+
+
+def _from_describer(objects: xr.Dataset, describer: Callable, count: int) -> list[list[str]]:
+    pictures = []
+    for original, edited in zip(original_pictures(objects), objects["edited"].values, strict=True):
+        pictures.append(original)
+        pictures += [original._replace(location=location) for location in edited if location]
+    with progress.reporting():
+        return cache.ask(describer, pictures, SCENE_PROMPT, count, "Describing")
+
+
+def _from_table(objects: xr.Dataset, table: Any) -> list[list[str]]:
+    rows = loading.named_columns(table, ("image", "object", "description"))
+    rows = rows.apply(loading.as_labels)
+    rows = rows[rows["description"] != ""]
+    texts = rows.groupby(["image", "object"])["description"].agg(list).to_dict()
+    answers = []
+    for label, names in zip(objects.indexes["image"], own_names(objects), strict=True):
+        for removed in ("", *names):
+            if (label, removed) not in texts:
+                raise ValueError(
+                    f"There is no description of {label!r} without {removed or 'any change'!r}. "
+                    "Add one."
                 )
-            )
-    grouped = [[next(answers) for _ in range(1 + len(own))] for own in names]
-    return with_descriptions(objects, [own[0] for own in grouped], [own[1:] for own in grouped])
-
-
-SCENE_PROMPT = "Describe in one short sentence what may be happening in this scene."
+            answers.append(texts[label, removed])
+    return answers

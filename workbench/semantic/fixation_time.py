@@ -1,4 +1,4 @@
-"""Time on each predictor's top object."""
+"""Do people look longest at the object that a ranking puts first?"""
 
 from collections.abc import Mapping
 
@@ -11,44 +11,66 @@ from workbench.runtime import progress
 from workbench.scoring.summarize import too_few
 from workbench.semantic.objects import own_masks, require_objects
 
+_IMAGES_AT_ONCE = 32  # whose masks are in memory
+
 
 def fixation_time(study: xr.Dataset, predictors: Mapping[str, xr.Dataset]) -> xr.Dataset:
-    """How long people fixate each predictor's top object: ``dwell_time`` over (predictor, image).
+    """How long people fixate the object that each predictor ranks first.
 
-    ``mean``, ``low`` and ``high`` are over the images, and ``area_share`` shows how much of it is
-    size.
+    Parameters
+    ----------
+    study
+        With fixations and their durations.
+    predictors
+        ``{name: objects}``, each with ``mask`` and ``importance``. The images are those that the
+        first shares with the study.
+
+    Returns
+    -------
+    Each image's and predictor's ``dwell_time``, in ms, as the mean over subjects. Its ``mean`` and
+    95% interval from ``low`` to ``high`` are over the images. The object's ``area_share`` shows how
+    much of that time its size explains.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(4, size=(160, 120))
+    >>> objects = wb.semantic.simulate(study)
+    >>> predictors = {"meaning": objects, "area": wb.semantic.mask_area(objects)}
+    >>> wb.semantic.fixation_time(study, predictors)["mean"].to_series().round()
+    predictor
+    meaning    453.0
+    area       182.0
+    Name: mean, dtype: float64
     """
     rated = {name: require_objects(one, "mask", "importance") for name, one in predictors.items()}
-    images = (
-        next(iter(rated.values()))
-        .indexes["image"]
-        .intersection(schema.require_study(study).indexes["image"])
-    )
-    rated = {
-        name: schema.for_images(one, study.sel(image=images), name) for name, one in rated.items()
-    }
-
-    def top_masks(n: int) -> dict[str, np.ndarray]:
-        return {
-            name: own_masks(one, n)[np.nanargmax(one["importance"].values[n])]
-            for name, one in rated.items()
-            if np.isfinite(one["importance"].values[n]).any()
-        }
+    first_predictor = next(iter(rated.values()))
+    studied = schema.require_study(study).indexes["image"]
+    images = first_predictor.indexes["image"].intersection(studied)
+    shared = study.sel(image=images)
+    rated = {name: schema.for_images(one, shared, name) for name, one in rated.items()}
 
     def measure(first: int) -> xr.Dataset:
-        some = images[first : first + 32]
-        areas = areas_of_interest(
-            study.sel(image=some), {label: top_masks(first + n) for n, label in enumerate(some)}
-        )
+        labels = images[first : first + _IMAGES_AT_ONCE]
+        masks = {label: _top_masks(rated, n) for n, label in enumerate(labels, start=first)}
+        areas = areas_of_interest(study.sel(image=labels), masks)
         return areas[["dwell_time", "area_share"]].compute().mean("subject")
 
-    parts = progress.in_steps(measure, {f"Image {n + 1}": n for n in range(0, len(images), 32)})
-    result = (
-        xr.concat(parts, "image", join="outer").rename(area="predictor").sel(predictor=list(rated))
-    )
+    steps = {f"Image {first + 1}": first for first in range(0, len(images), _IMAGES_AT_ONCE)}
+    result = xr.concat(progress.in_steps(measure, steps), "image", join="outer")
+    result = result.rename(area="predictor").sel(predictor=list(rated))
     result = result.merge(mean_time(result["dwell_time"]), compat="equals", join="exact")
     sampled = f"{schema.image_unit(result)}s"
     return schema.finish(result, **schema.provenance(study), sampled=sampled)
+
+
+def _top_masks(predictors: Mapping[str, xr.Dataset], image: int) -> dict[str, np.ndarray]:
+    """The mask of each predictor's top object in the image at this position, if it rated any."""
+    masks = {}
+    for name, objects in predictors.items():
+        importances = objects["importance"].values[image]
+        if np.isfinite(importances).any():
+            masks[name] = own_masks(objects, image)[np.nanargmax(importances)]
+    return masks
 
 
 def mean_time(times: xr.DataArray) -> xr.Dataset:

@@ -1,6 +1,10 @@
-"""What every stage needs of the Dataset of objects."""
+"""Access to the Dataset of objects that the stages pass along.
+
+It is over (image, object). Images with fewer objects are padded with ones whose ``name`` is "".
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -10,18 +14,15 @@ from workbench.io.pixels import read_pixels
 from workbench.runtime import progress
 
 
-def _pictures(study: xr.Dataset, stage: str) -> Iterator[tuple[int, np.ndarray]]:
-    sizes = schema.image_sizes(study)
-    for n, location in enumerate(study["stimulus"].values):
-        progress.report(stage, n / len(sizes))
-        yield n, read_pixels(location, *sizes[n])
+class Picture(NamedTuple):
+    """Where a picture is, and the size in pixels at which it was shown."""
 
+    location: str
+    width: int
+    height: int
 
-def _originals(study: xr.Dataset) -> list[tuple]:
-    return [
-        (place, *size)
-        for place, size in zip(study["stimulus"].values, schema.image_sizes(study), strict=True)
-    ]
+    def read(self) -> np.ndarray:
+        return read_pixels(self.location, self.width, self.height)
 
 
 def require_objects(objects: object, *more: str) -> xr.Dataset:
@@ -29,11 +30,27 @@ def require_objects(objects: object, *more: str) -> xr.Dataset:
     return schema.require(objects, ("name", *more), "the result of the stage before this one")
 
 
-def _own_names(objects: xr.Dataset) -> list[list[str]]:
-    return [[name for name in own if name] for own in objects["name"].values]
+def own_names(objects: xr.Dataset) -> list[list[str]]:
+    """Each image's object names, without padding."""
+    return [[name for name in padded if name] for padded in objects["name"].values]
 
 
 def own_masks(objects: xr.Dataset, image: int) -> np.ndarray:
-    """One image's masks, without padding."""
+    """The masks of the image at this position, over (object, y, x), without padding."""
     one = objects.isel(image=image)
-    return one["mask"].values[one["name"].values != "", : int(one["height"]), : int(one["width"])]
+    is_object = one["name"].values != ""
+    return one["mask"].values[is_object, : int(one["height"]), : int(one["width"])]
+
+
+def original_pictures(study: xr.Dataset) -> list[Picture]:
+    """Each image's picture, with nothing removed."""
+    images = zip(study["stimulus"].values, schema.image_sizes(study), strict=True)
+    return [Picture(location, width, height) for location, (width, height) in images]
+
+
+def read_originals(study: xr.Dataset, stage: str) -> Iterator[np.ndarray]:
+    """Each image's pixels in turn, reported as the progress of `stage`."""
+    pictures = original_pictures(study)
+    for n, picture in enumerate(pictures):
+        progress.report(stage, n / len(pictures))
+        yield picture.read()

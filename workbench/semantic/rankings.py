@@ -1,6 +1,6 @@
-"""Do two rankings of each scene's objects agree?"""
+"""Several rankings of the same objects, lined up from tables or Datasets of importances."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,93 +13,97 @@ from workbench.io.export import to_table
 from workbench.io.tables import loading
 from workbench.semantic.objects import require_objects
 
-METRICS = ("top_object_accuracy", "kendall_tau")
-_LOWEST = np.array([0, -1])  # of each metric; the highest is 1
+_KEYS = ["image", "object"]
 _REWEIGHTINGS = 100
-_PAIRS_AT_ONCE = 2_000_000  # of objects
+_PAIRS_AT_ONCE = 2_000_000  # of objects, which bounds the memory for Kendall's tau
 
 
-def _table(source: Any) -> pd.DataFrame:
-    """Importance by (image, object), with a column for each person if there are several."""
-    if isinstance(source, xr.Dataset):
-        rows = to_table(require_objects(source, "importance")[["name", "importance"]]).set_index(
-            ["image", "object"]
-        )[["importance"]]
-        if "person_importance" in source:
-            people = schema.over_images(source)["person_importance"].values[
-                schema.over_images(source)["name"].values != ""
-            ]
-            rows = rows.join(pd.DataFrame(people, rows.index))
-        return rows
-    rows = loading.named_columns(source, ("image", "object", "importance"), ["person"])
-    numbers = loading.as_numbers(
-        rows["importance"], loading.find_decimal_mark([rows["importance"]], tracker=True)
-    )
-    rows = rows.drop(columns="importance").apply(loading.as_labels).assign(importance=numbers)
-    unnamed = (rows[["image", "object"]] == "").any(axis=1)
-    if rows["importance"][unnamed].notna().any():
-        raise ValueError("An importance has no image or no object beside it. Fill them in.")
-    rows = rows[~unnamed]
-    if (twice := rows.drop(columns="importance").duplicated()).any():
-        raise ValueError(
-            f"The object {rows['object'][twice].iloc[0]!r} is listed twice for one image. Give "
-            "each its own name."
-        )
-    means = rows.groupby(["image", "object"], sort=False)[["importance"]].mean()
-    return (
-        means.join(rows.pivot(index=["image", "object"], columns="person", values="importance"))
-        if "person" in rows
-        else means
-    )
-
-
-def _per_image(reference: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """Whether the top objects agree, and Kendall's tau-b, from NaN-padded (..., image, object) arrays."""
-    tops = [np.nan_to_num(values, nan=-np.inf).argmax(axis=-1) for values in (reference, predicted)]
-    first, second = np.triu_indices(reference.shape[-1], 1)
-    ours, theirs = (
-        np.nan_to_num(np.sign(v[..., first] - v[..., second])) for v in (reference, predicted)
-    )
-    scale = np.sqrt(np.abs(ours).sum(axis=-1) * np.abs(theirs).sum(axis=-1))
-    return np.stack(
-        [tops[0] == tops[1], (ours * theirs).sum(axis=-1) / np.where(scale, scale, np.nan)], axis=-1
-    )
-
-
-class _Rankings(NamedTuple):
-    """Importances on the images that every table has. Objects are padded with NaN."""
+class Rankings(NamedTuple):
+    """Importances on the images that every source has. Objects are padded with NaN."""
 
     reference: np.ndarray  # (image, object)
     people: np.ndarray  # (image, object, person); the reference is their mean
     predicted: np.ndarray  # (predictor, image, object)
 
+    @classmethod
+    def read(cls, reference: Any, predictors: Sequence[Any]) -> "Rankings":
+        """Match the predictors' objects to the reference's by name."""
+        truth = _importances(reference).dropna(subset="importance")
+        columns = [_importances(one)["importance"].reindex(truth.index) for one in predictors]
+        kept = _comparable_rows(columns)
+        truth = truth[kept]
+        people = truth.drop(columns="importance").dropna(axis=1, how="all")
 
-def _rankings(reference: Any, predictors: list[Any]) -> _Rankings:
-    truth = _table(reference).dropna(subset="importance")
-    columns = [_table(one)["importance"].reindex(truth.index) for one in predictors]
-    known = pd.concat(columns, axis=1).notna().all(axis=1)
-    by_image = known.groupby("image", sort=False)
-    if (partly := by_image.transform("any") & ~known).any():
-        raise ValueError(
-            f"The prediction lacks {partly.idxmax()}. Rate each of a scene's objects, under the "
-            "reference's names."
+        image, _ = pd.factorize(truth.index.get_level_values("image"))
+        slot = truth.groupby("image", sort=False).cumcount().to_numpy()
+        pad = partial(schema.pad, image=image, slot=slot, shape=(image.max() + 1, slot.max() + 1))
+        return cls(
+            reference=pad(truth["importance"].to_numpy(float)),
+            people=pad(people.to_numpy(float)),
+            predicted=np.stack([pad(column.to_numpy(float)[kept]) for column in columns]),
         )
-    kept = (known & (by_image.transform("size") > 1)).to_numpy()
+
+    @property
+    def sampled(self) -> str:
+        """What an interval from these rankings is over."""
+        return "images and people" if self.people.shape[-1] > 1 else "images"
+
+
+def _comparable_rows(predictions: list[pd.Series]) -> np.ndarray:
+    """Which objects are on an image that every predictor rated, and that has two or more."""
+    is_predicted = pd.concat(predictions, axis=1).notna().all(axis=1)
+    by_image = is_predicted.groupby("image", sort=False)
+    is_left_out = by_image.transform("any") & ~is_predicted
+    if is_left_out.any():
+        raise ValueError(
+            f"The prediction lacks {is_left_out.idxmax()}. Rate each of a scene's objects, under "
+            "the reference's names."
+        )
+    kept = (is_predicted & (by_image.transform("size") > 1)).to_numpy()
     if not kept.any():
         raise ValueError("The tables share no image with two or more objects. Check their labels.")
-    truth = truth[kept]
-    image = pd.factorize(truth.index.get_level_values("image"))[0]
-    slot = truth.groupby("image", sort=False).cumcount().to_numpy()
-    pad = partial(schema.pad, image=image, slot=slot, shape=(image.max() + 1, slot.max() + 1))
-    return _Rankings(
-        pad(truth["importance"].to_numpy(float)),
-        pad(truth.drop(columns="importance").dropna(axis=1, how="all").to_numpy(float)),
-        np.stack([pad(column.to_numpy(float)[kept]) for column in columns]),
-    )
+    return kept
 
 
-def _with_people_sampled(
-    estimate: stats.Estimate, rankings: _Rankings, statistic: Callable[[np.ndarray], np.ndarray]
+def _importances(source: Any) -> pd.DataFrame:
+    """``importance`` by (image, object), and a column for each person if there are several."""
+    return _from_dataset(source) if isinstance(source, xr.Dataset) else _from_table(source)
+
+
+def _from_dataset(source: xr.Dataset) -> pd.DataFrame:
+    objects = require_objects(source, "importance")
+    rows = to_table(objects[["name", "importance"]]).set_index(_KEYS)[["importance"]]
+    if "person_importance" not in objects:
+        return rows
+    people = objects["person_importance"].values[objects["name"].values != ""]
+    return rows.join(pd.DataFrame(people, rows.index))
+
+
+def _from_table(source: Any) -> pd.DataFrame:
+    table = loading.named_columns(source, (*_KEYS, "importance"), ["person"])
+    decimal_mark = loading.find_decimal_mark([table["importance"]], tracker=True)
+    numbers = loading.as_numbers(table["importance"], decimal_mark)
+    rows = table.drop(columns="importance").apply(loading.as_labels).assign(importance=numbers)
+
+    is_unnamed = (rows[_KEYS] == "").any(axis=1)
+    if rows["importance"][is_unnamed].notna().any():
+        raise ValueError("An importance has no image or no object beside it. Fill them in.")
+    rows = rows[~is_unnamed]
+    is_repeat = rows.drop(columns="importance").duplicated()
+    if is_repeat.any():
+        raise ValueError(
+            f"The object {rows['object'][is_repeat].iloc[0]!r} is listed twice for one image. Give "
+            "each its own name."
+        )
+
+    means = rows.groupby(_KEYS, sort=False)[["importance"]].mean()
+    if "person" not in rows:
+        return means
+    return means.join(rows.pivot(index=_KEYS, columns="person", values="importance"))
+
+
+def with_people_sampled(
+    estimate: stats.Estimate, rankings: Rankings, statistic: Callable[[np.ndarray], np.ndarray]
 ) -> stats.Estimate:
     """Add how much the statistic would vary with other people, if there are several.
 
@@ -107,21 +111,18 @@ def _with_people_sampled(
 
     The people get random weights (a Bayesian bootstrap), so no object is left without a rating.
     """
-    count = rankings.people.shape[-1]
-    if count < 2:
+    n_people = rankings.people.shape[-1]
+    if n_people < 2:
         return estimate
-    rated = ~np.isnan(rankings.people)
+    has_rated = ~np.isnan(rankings.people)
     ratings = np.nan_to_num(rankings.people)
-    weights = np.random.default_rng(0).exponential(size=(count, _REWEIGHTINGS))
-    references = np.moveaxis(stats.divide(ratings @ weights, rated @ weights), -1, 0)
-    pairs = references.size * ratings.shape[1]
-    blocks = np.array_split(references, min(1 + pairs // _PAIRS_AT_ONCE, _REWEIGHTINGS))
+    weights = np.random.default_rng(0).exponential(size=(n_people, _REWEIGHTINGS))
+    references = np.moveaxis(stats.divide(ratings @ weights, has_rated @ weights), -1, 0)
+
+    n_pairs = references.size * references.shape[-1]
+    blocks = np.array_split(references, min(1 + n_pairs // _PAIRS_AT_ONCE, _REWEIGHTINGS))
     draws = np.concatenate([statistic(block) for block in blocks])
-    # Such weights vary less than samples of people do, by this factor.
-    variance = draws.var(axis=0) * (count + 1) / (count - 1)
-    people = estimate._replace(variance=variance, freedom=np.full(variance.shape, count - 1))
+    # Such weights vary less than samples of people do, by the factor (n - 1) / (n + 1).
+    variance = draws.var(axis=0) * (n_people + 1) / (n_people - 1)
+    people = estimate._replace(variance=variance, freedom=np.full(variance.shape, n_people - 1))
     return stats.also_varying(estimate, people)
-
-
-def _sampled(rankings: _Rankings) -> str:
-    return "images and people" if rankings.people.shape[-1] > 1 else "images"

@@ -1,9 +1,4 @@
-"""AUTO-SUM, stage by stage. Each stage takes the Dataset that the one before it returned.
-
-A stage's function that has a ``cache_key`` has its results kept in the cache folder, under a hash
-of that key and its inputs. So a second run is quick, and an interrupted one resumes. An entry that
-is damaged, or could not be written, is made again.
-"""
+"""AUTO-SUM from end to end. Each stage takes the Dataset that the one before it returned."""
 
 from collections.abc import Callable
 from os import PathLike
@@ -32,25 +27,59 @@ def saliency(
     inpainter: Callable = fill_in,
     embedder: Callable | None = None,
 ) -> xr.Dataset:
-    """Run every stage, from pictures to each object's importance. `to_maps` makes that a saliency model.
+    """Run every stage, from pictures to each object's importance.
 
-    Enter later with your own `masks` (see `read_masks`), `edited` pictures or `descriptions`. Each
-    stage is a function that you can replace; `Describer`, `Segmenter`, `Inpainter` and `Embedder`
-    show their forms. By default all run on this machine. Images leave it only if you pass an
-    `Endpoint`.
+    By default every model runs on this machine, which needs the deep extra. Pictures leave it only
+    if you pass an `Endpoint`. Results are cached, so an interrupted run resumes.
+
+    Parameters
+    ----------
+    study
+        With pictures. If it has a ``mask`` already, those objects are used.
+    masks
+        Your own objects, as for `read_masks`.
+    edited
+        A folder with your own pictures without each object, as for `remove_objects`.
+    descriptions
+        A table of your own descriptions, as for `describe`.
+    describer, segmenter, inpainter, embedder
+        Functions to use in place of the default models. `Describer`, `Segmenter`, `Inpainter` and
+        `Embedder` show their forms. Give yours a ``cache_key`` to have its results cached.
+
+    Returns
+    -------
+    ``importance`` over (image, object), with what each stage added. `to_maps` makes that a
+    saliency model.
+
+    Examples
+    --------
+    With masks, descriptions and an embedder of your own, no model is loaded:
+
+    >>> import numpy as np, pandas as pd
+    >>> study = wb.simulate_study(1, size=(160, 120))
+    >>> image, left = study.image.item(), np.tile(np.arange(160) < 80, (120, 1))
+    >>> said = {"": "dog", "dog": "park", "bench": "dog"}  # with each object removed
+    >>> table = pd.DataFrame({"image": image, "object": said.keys(), "description": said.values()})
+    >>> objects = wb.semantic.saliency(
+    ...     study,
+    ...     masks={image: {"dog": left, "bench": ~left}},
+    ...     descriptions=table,
+    ...     embedder=lambda texts: [[text.count("dog"), text.count("park")] for text in texts],
+    ... )
+    >>> wb.to_table(objects)[["object", "importance"]]
+      object  importance
+    0    dog         1.0
+    1  bench         0.0
     """
-    describer = describer or Describer()
+    describer = describer or Describer()  # stages 1 and 5 share one, so that it loads once
     with progress.reporting():
         if masks is not None:
             objects = read_masks(study, masks)
+        elif "mask" in study:
+            objects = study
         else:
-            objects = (
-                study
-                if "mask" in study
-                else find_objects(study, describer=describer, segmenter=segmenter)
-            )
+            objects = find_objects(study, describer=describer, segmenter=segmenter)
         if descriptions is None or edited is not None:
             objects = remove_objects(objects, inpainter=inpainter, edited=edited)
-        return rate(
-            describe(objects, describer=describer, descriptions=descriptions), embedder=embedder
-        )
+        objects = describe(objects, describer=describer, descriptions=descriptions)
+        return rate(objects, embedder=embedder)

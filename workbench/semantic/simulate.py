@@ -10,6 +10,7 @@ import xarray as xr
 from workbench import schema
 from workbench.io.objects import OBJECT_DIMS, padded_text
 from workbench.semantic.describe import describe
+from workbench.semantic.objects import original_pictures
 from workbench.semantic.rate import rate
 from workbench.semantic.read_masks import read_masks
 from workbench.simulation import scenes
@@ -23,60 +24,81 @@ _PHRASES = {
     "tree": ("a tree grows", 0.2),
     "cloud": ("clouds drift", 0.05),
 }
+_PEOPLE = 5
+_WORD_BINS = 512
 
 
 def simulate(study: xr.Dataset, *, seed: int = 0) -> xr.Dataset:
     """The result of `saliency` for a simulated study, with no model needed.
 
     Objects are removed by drawing the scene without them. Five simulated people mention each thing
-    with a fixed chance, and sentences are compared by their words. Another seed gives other people.
+    with a fixed chance, and sentences are compared by their words.
+
+    Parameters
+    ----------
+    study
+        From `simulate_study`, or the demo dataset.
+    seed
+        Another seed gives other people.
+
+    Returns
+    -------
+    ``importance`` over (image, object), with the masks, edited pictures and descriptions.
+
+    Examples
+    --------
+    >>> objects = wb.semantic.simulate(wb.simulate_study(1, size=(160, 120)))
+    >>> objects["description"][0, 0].item()
+    'Outdoors, a balloon floats past and somebody takes a walk.'
+    >>> wb.to_table(objects)[["object", "importance"]].round(2)
+          object  importance
+    0  balloon 1        0.18
+    1    cloud 2        0.19
+    2   person 3        0.12
+    3   person 4        0.12
+    4   person 5        0.26
     """
-    study, random = (
-        schema.require(study, ("stimulus",), "a simulated study"),
-        np.random.default_rng(seed),
-    )
-    if not all(place.startswith(scenes.SCHEME) for place in study["stimulus"].values):
+    study = schema.require(study, ("stimulus",), "a simulated study")
+    if not all(location.startswith(scenes.SCHEME) for location in study["stimulus"].values):
         raise ValueError(
             "Only drawn scenes can be simulated. Pass simulate_study(), or use saliency."
         )
-    masks, edited, said = {}, [], []
-    for label, place, size in zip(
-        study.indexes["image"], study["stimulus"].values, schema.image_sizes(study), strict=True
-    ):
-        scene = scenes.scene_at(place)
-        names = [f"{thing.kind} {n + 1}" for n, thing in enumerate(scene.things)]
-        edited.append([f"{place}{scenes.WITHOUT}{n}" for n in range(len(names))])
+    random = np.random.default_rng(seed)
+    masks = {}
+    edited = []
+    rows = []
+    for label, picture in zip(study.indexes["image"], original_pictures(study), strict=True):
+        scene = scenes.scene_at(picture.location)
+        things = {f"{thing.kind} {n + 1}": thing for n, thing in enumerate(scene.things)}
         masks[label] = {
-            name: scenes.outline(thing, *size)
-            for name, thing in zip(names, scene.things, strict=True)
+            name: scenes.outline(thing, picture.width, picture.height)
+            for name, thing in things.items()
         }
-        for removed in ("", *names):
-            kinds = sorted(
-                {
-                    thing.kind
-                    for name, thing in zip(names, scene.things, strict=True)
-                    if name != removed
-                }
-            )
-            for _ in range(5):
-                noticed = [
-                    _PHRASES[kind][0] for kind in kinds if random.random() < _PHRASES[kind][1]
-                ]
-                said.append(
-                    (label, removed, f"Outdoors, {' and '.join(noticed) or 'nothing happens'}.")
-                )
+        edited.append([f"{picture.location}{scenes.WITHOUT}{n}" for n in range(len(things))])
+        for removed in ("", *things):
+            visible = {thing.kind for name, thing in things.items() if name != removed}
+            rows += [(label, removed, _sentence(visible, random)) for _ in range(_PEOPLE)]
+
     objects = read_masks(study, masks)
     objects["edited"] = OBJECT_DIMS, padded_text(edited, (objects.sizes["object"],))
-    described = describe(
-        objects, descriptions=pd.DataFrame(said, columns=["image", "object", "description"])
-    )
-    return rate(described, embedder=count_words)
+    descriptions = pd.DataFrame(rows, columns=["image", "object", "description"])
+    return rate(describe(objects, descriptions=descriptions), embedder=count_words)
+
+
+def _sentence(kinds: set[str], random: np.random.Generator) -> str:
+    """What one simulated person says of a scene with these kinds of thing."""
+    mentioned = []
+    for kind in sorted(kinds):
+        phrase, chance = _PHRASES[kind]
+        if random.random() < chance:
+            mentioned.append(phrase)
+    return f"Outdoors, {' and '.join(mentioned) or 'nothing happens'}."
 
 
 def count_words(texts: Sequence[str]) -> np.ndarray:
-    """An embedder that knows only which words occur."""
-    words = (
-        [zlib.crc32(word.strip(".,").encode()) % 512 for word in text.lower().split()]
-        for text in texts
-    )
-    return np.array([np.bincount(own, minlength=512) for own in words], float)
+    """An embedder that counts words. They are hashed into bins, so it needs no vocabulary."""
+    counts = np.zeros((len(texts), _WORD_BINS))
+    for row, text in enumerate(texts):
+        for word in text.lower().split():
+            counts[row, zlib.crc32(word.strip(".,").encode()) % _WORD_BINS] += 1
+    return counts

@@ -1,4 +1,4 @@
-"""The local describer."""
+"""Descriptions from a vision-language model on this machine."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,15 +8,36 @@ import numpy as np
 from PIL import Image
 
 from workbench.runtime import extras
-from workbench.semantic.models.pretrained import _load
+from workbench.semantic.models.pretrained import load_pretrained
+
+_PLAUSIBLE = 3  # a token is drawn only if it is within a factor exp(3) of the likeliest
 
 
 class Describer:
-    """A vision-language model, as a function from images, a prompt and a count to that many answers each.
+    """A vision-language model, as a function ``describer(images, prompt, count)``.
+
+    It takes RGB arrays, and returns a list of `count` answers for each. It loads on first use, and
+    needs the deep extra.
 
     An image is encoded once for all its answers, and several images are decoded together. Every
     image gets the same random numbers, so its answers differ from another's only where the image
     does.
+
+    Parameters
+    ----------
+    model
+        A Hugging Face name or a folder. The default is small enough for a CPU.
+    temperature
+        Above 0. A higher one gives more varied answers.
+    max_tokens
+        An answer ends at its first full stop, or after so many tokens.
+
+    Examples
+    --------
+    >>> describer = wb.semantic.Describer(temperature=0.3)
+    >>> describer.cache_key
+    'HuggingFaceTB/SmolVLM-500M-Instruct 0.3 30'
+    >>> wb.semantic.saliency(wb.simulate_study(1), describer=describer)  # doctest: +SKIP
     """
 
     def __init__(
@@ -26,64 +47,93 @@ class Describer:
         temperature: float = 0.6,
         max_tokens: int = 30,
     ) -> None:
-        self._name, self._temperature, self._max_tokens = model, temperature, max_tokens
+        self._name = model
+        self._temperature = temperature
+        self._max_tokens = max_tokens
         self.cache_key = f"{model} {temperature} {max_tokens}"
 
     @cached_property
-    def _parts(self) -> tuple[Any, Any]:
-        torch = extras.deep("torch")
-        is_fast = extras.device() == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
-        processor = _load(
+    def _processor(self) -> Any:
+        return load_pretrained(
             "AutoProcessor", self._name, do_image_splitting=False, padding_side="left"
         )
-        return processor, _load(
-            "AutoModelForImageTextToText",
-            self._name,
-            dtype=torch.bfloat16 if is_fast else torch.float32,
-        )
+
+    @cached_property
+    def _model(self) -> Any:
+        torch = extras.deep("torch")
+        has_bfloat16 = extras.device() == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
+        dtype = torch.bfloat16 if has_bfloat16 else torch.float32
+        return load_pretrained("AutoModelForImageTextToText", self._name, dtype=dtype)
 
     def __call__(self, images: Sequence[np.ndarray], prompt: str, count: int) -> list[list[str]]:
-        torch, (processor, model) = extras.deep("torch"), self._parts
+        inputs = self._inputs(images, prompt)
+        with extras.deep("torch").inference_mode():
+            tokens = self._generate(inputs, len(images), count)
+        texts = self._processor.batch_decode(tokens, skip_special_tokens=True)
+        texts = [text.strip() for text in texts]
+        return [texts[first : first + count] for first in range(0, len(texts), count)]
+
+    def _inputs(self, images: Sequence[np.ndarray], prompt: str) -> Any:
         content = [{"type": "image"}, {"type": "text", "text": prompt}]
-        text = processor.apply_chat_template(
+        text = self._processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )
         pictures = [[Image.fromarray(image)] for image in images]
-        inputs = processor(
+        inputs = self._processor(
             text=[text] * len(images), images=pictures, return_tensors="pt", padding=True
         )
-        stops = {
-            *np.ravel(model.generation_config.eos_token_id).tolist(),
-            processor.tokenizer.convert_tokens_to_ids("."),
-        }
+        return inputs.to(self._model.device, self._model.dtype)
+
+    def _generate(self, inputs: Any, n_images: int, count: int) -> list[list[int]]:
+        """The tokens of every answer. Answer k of image i is number i * count + k.
+
+        transformers' own ``generate`` would encode an image again for each of its answers, and give
+        each image other random numbers.
+        """
+        torch = extras.deep("torch")
+        model = self._model
+        stops = set(np.ravel(model.generation_config.eos_token_id).tolist())
+        stops.add(self._processor.tokenizer.convert_tokens_to_ids("."))
         random = torch.Generator().manual_seed(0)
-        answers: list[list[int]] = [[] for _ in range(len(images) * count)]
-        with torch.inference_mode():
-            output = model(**inputs.to(model.device, model.dtype), use_cache=True, logits_to_keep=1)
-            active, memory = torch.arange(len(answers)), output.past_key_values
-            memory.batch_select_indices(active // count)
-            logits, mask = (
-                output.logits[active // count, -1],
-                inputs["attention_mask"][active // count],
+        answers: list[list[int]] = [[] for _ in range(n_images * count)]
+        unfinished = torch.arange(len(answers))
+
+        # Read each image and the prompt once, and copy the model's state for each answer.
+        output = model(**inputs, use_cache=True, logits_to_keep=1)
+        image_of_answer = unfinished // count
+        state = output.past_key_values
+        state.batch_select_indices(image_of_answer)
+        logits = output.logits[image_of_answer, -1]
+        attention = inputs["attention_mask"][image_of_answer]
+
+        for _ in range(self._max_tokens):
+            uniform = torch.rand(count, logits.shape[1], generator=random)
+            tokens = self._draw_tokens(logits, uniform[unfinished % count])
+            for number, token in zip(unfinished.tolist(), tokens.tolist(), strict=True):
+                answers[number].append(token)
+
+            going_on = [row for row, token in enumerate(tokens.tolist()) if token not in stops]
+            if not going_on:
+                break
+            if len(going_on) < len(unfinished):
+                state.batch_select_indices(torch.tensor(going_on))
+            unfinished = unfinished[going_on]
+            attention = torch.nn.functional.pad(attention[going_on], (0, 1), value=1)
+            output = model(
+                input_ids=tokens[going_on, None].to(model.device),
+                attention_mask=attention,
+                past_key_values=state,
+                use_cache=True,
             )
-            for _ in range(self._max_tokens):
-                noise = torch.rand(count, logits.shape[1], generator=random)[active % count]
-                scaled = logits.float().cpu() / self._temperature
-                plausible = scaled > scaled.amax(1, keepdim=True) - 3
-                tokens = torch.where(plausible, scaled - (-noise.log()).log(), -torch.inf).argmax(1)
-                for row, token in zip(active.tolist(), tokens.tolist(), strict=True):
-                    answers[row].append(token)
-                going = torch.tensor(
-                    [n for n, token in enumerate(tokens.tolist()) if token not in stops]
-                )
-                if not len(going):
-                    break
-                if len(going) < len(active):
-                    memory.batch_select_indices(going)
-                active, mask = active[going], torch.nn.functional.pad(mask[going], (0, 1), value=1)
-                step = {"input_ids": tokens[going, None].to(model.device), "attention_mask": mask}
-                logits = model(**step, past_key_values=memory, use_cache=True).logits[:, -1]
-        texts = [
-            answer.strip() for answer in processor.batch_decode(answers, skip_special_tokens=True)
-        ]
-        return [texts[first : first + count] for first in range(0, len(texts), count)]
+            logits = output.logits[:, -1]
+        return answers
+
+    def _draw_tokens(self, logits: Any, uniform: Any) -> Any:
+        """A token for each row, given uniform random numbers over (row, token).
+
+        This is the Gumbel-max trick: argmax(logit - log(-log(u))) is a draw from the softmax.
+        """
+        scaled = logits.float().cpu() / self._temperature
+        is_plausible = scaled > scaled.amax(dim=1, keepdim=True) - _PLAUSIBLE
+        perturbed = scaled - (-uniform.log()).log()
+        return perturbed.where(is_plausible, -np.inf).argmax(dim=1)

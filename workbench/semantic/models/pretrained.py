@@ -1,15 +1,22 @@
-"""The stages' local models. Each takes a Hugging Face name or a folder, and loads on first use."""
+"""Loading from Hugging Face, for the local models."""
 
 from typing import Any
 
 from workbench.runtime import extras
 
 
-def _load(kind: str, name: str, **options: Any) -> Any:
+def load_pretrained(class_name: str, name: str, **options: Any) -> Any:
+    """Load a Hugging Face name or a folder with this class of transformers.
+
+    A network comes back on the device, ready for inference.
+    """
+    loader = getattr(extras.deep("transformers"), class_name)
     try:
-        loaded = getattr(extras.deep("transformers"), kind).from_pretrained(name, **options)
+        loaded = loader.from_pretrained(name, **options)
     except OSError as error:
         raise ValueError(
             f"Cannot load the model {name!r}. Check its name and the connection."
         ) from error
-    return loaded.to(extras.device()).eval() if hasattr(loaded, "eval") else loaded
+    if isinstance(loaded, extras.deep("torch").nn.Module):
+        return loaded.to(extras.device()).eval()
+    return loaded
