@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+import xarray as xr
+
+import workbench as wb
+from tests.semantic.stand_ins import Counting, box
+from workbench import semantic
+from workbench.semantic.simulate import count_words
+
+
+def test_an_interrupted_run_resumes_and_its_map_is_a_model(study, tmp_path):
+    def segmenter(image, names):
+        return [("thing", box(10, 90)), ("again", box(11, 90)), ("thing", box(150, 155))]
+
+    options = {"segmenter": segmenter, "embedder": count_words}
+    with pytest.raises(KeyboardInterrupt):
+        semantic.saliency(study, describer=Counting(18), **options)
+    result = semantic.saliency(study, describer=(resumed := Counting()), **options)
+    assert resumed.seen == 6
+    assert wb.to_table(result).object[:2].tolist() == ["thing", "thing 2"]
+    np.testing.assert_allclose(result.importance.mean("image"), [0.25, 0], atol=0.09)
+    maps = semantic.to_maps(result)
+    assert maps[0].sel(x=49.5, y=89.5) == pytest.approx(result.importance[0, 0].item(), rel=0.01)
+    assert (
+        wb.score(study, maps).auc.count() == wb.fit(study, model=maps).log_likelihood.count() == 6
+    )
+    wb.save(result, tmp_path / "objects.zarr")
+    xr.testing.assert_equal(wb.load(tmp_path / "objects.zarr"), result)
+
+
+def test_a_damaged_or_unwritable_cache_changes_nothing(study, tmp_path, monkeypatch):
+    def segmenter(image, names):
+        return [("thing", box(10, 90))]
+
+    def run():
+        options = {"segmenter": segmenter, "describer": Counting(), "embedder": count_words}
+        result = semantic.saliency(study.isel(image=[0, 1]), **options)
+        return result.drop_vars("edited").compute()
+
+    segmenter.cache_key = "box"
+    expected = run()
+    entries = {path: path.read_bytes() for path in (tmp_path / "cache/semantic").iterdir()}
+    assert {path.suffix for path in entries} == {".json", ".npz", ".jpg"}
+    for damage in (lambda half, _: half, lambda half, rest: half + bytes(9) + rest[9:]):
+        for path, content in entries.items():
+            path.write_bytes(damage(content[: len(content) // 2], content[len(content) // 2 :]))
+        xr.testing.assert_identical(run(), expected)
+        assert all(p.read_bytes() == old for p, old in entries.items() if p.suffix != ".npz")
+    (tmp_path / "file").write_text("not a folder")
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / "file"))
+    xr.testing.assert_identical(run(), expected)
