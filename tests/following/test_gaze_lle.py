@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 
 from workbench import following
 
 
+@pytest.mark.slow
 def test_the_gaze_lle_adapter_against_a_stand_in(deep, monkeypatch):
     import torch
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import workbench as wb
@@ -5,6 +6,7 @@ from workbench import following
 from workbench.io.pixels import read_picture
 
 
+@pytest.mark.slow
 def test_the_toy_model_works_on_its_own_kind_and_says_what_it_is(deep, study, tmp_path):
     model, samples = following.load_model("toy"), following.simulate(100, seed=2)
     scores = following.score(samples, following.predict(samples, model))
@@ -22,3 +24,19 @@ def test_the_toy_model_works_on_its_own_kind_and_says_what_it_is(deep, study, tm
         following.predict(
             following.heads(wb.read_stimuli(tmp_path), {"photo.png": [(9, 9)]}), model
         )
+
+
+def test_any_models_heatmaps_become_points_and_maps(study):
+    def looks_top_right(locations, eyes):
+        heatmaps = np.zeros((len(eyes), 3, 4), np.float32)
+        heatmaps[:, 0, 3] = 7
+        return heatmaps, np.tile([1.0, 0.0], (len(eyes), 1))
+
+    looks_top_right.toy = False
+    looks_top_right.trained_on = "nothing"
+    samples = following.heads(study, {"simulated-02": [(50, 60)] * 40})
+    predicted = following.predict(samples, looks_top_right)
+    np.testing.assert_allclose(predicted.point, [[7 / 8, 1 / 6]] * 40)
+    maps = following.to_maps(study, predicted).values
+    assert maps[1, 0, -1] == maps.max() == 40
+    assert not maps[0].any()

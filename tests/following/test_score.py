@@ -6,6 +6,7 @@ import pytest
 from workbench import following
 
 
+@pytest.mark.slow
 def test_baselines_on_gazefollow(data):
     samples = following.read_annotations(data / "gazefollow/test2_annotations.mat")
     assert samples.sizes["sample"] == 4782
@@ -37,3 +38,13 @@ def test_the_text_release_and_analytic_scores(tmp_path):
     (tmp_path / "t.json").write_text(json.dumps({"path": ["a"]}))
     with pytest.raises(ValueError, match="not laid out"):
         following.read_annotations(tmp_path / "t.json")
+
+
+def test_the_baselines_of_two_annotators_at_a_right_angle():
+    samples = following.simulate(1).isel(sample=[0], annotator=[0, 1])
+    samples["eye"][:] = [0.5, 0.1]
+    samples["gaze"][:] = [[0.5, 0.5], [0.8, 0.1]]
+    human = following.baseline(samples, "human")
+    assert (human.distance.item(), human.angle.item()) == pytest.approx((0.5, 90))
+    centre = following.baseline(samples, "center")
+    assert (centre.distance.item(), centre.min_distance.item()) == pytest.approx((0.25, 0))

@@ -11,6 +11,7 @@ import workbench as wb
     ("version", "expected"),
     [("IIE", ((1, 3, 75, 100), {})), ("MSDB", ((1, 3, 150, 200), {"pixel_per_dva": 70}))],
 )
+@pytest.mark.slow
 def test_the_deepgaze_adapter_against_a_stand_in(deep, study, monkeypatch, version, expected):
     import torch
 

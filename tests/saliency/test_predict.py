@@ -1,3 +1,7 @@
+import contextlib
+import threading
+
+import dask
 import numpy as np
 import pytest
 from PIL import Image
@@ -42,3 +46,17 @@ def test_mistakes_are_explained(study):
         wb.predict(study, lambda image: image).compute()
     with pytest.raises(ValueError, match="no pictures"):
         wb.predict(study.drop_vars("stimulus"), "gbvs")
+
+
+def test_a_function_with_a_built_ins_name_still_runs_on_one_thread_at_a_time(study):
+    two_at_once = threading.Barrier(2, timeout=0.2)
+    overlaps = []
+
+    def gbvs(image):
+        with contextlib.suppress(threading.BrokenBarrierError):
+            overlaps.append(two_at_once.wait())
+        return image[..., 0]
+
+    with dask.config.set(scheduler="threads", num_workers=2):
+        wb.predict(study, gbvs).compute()
+    assert overlaps == []

@@ -15,6 +15,7 @@ from workbench import semantic
         ("GBVS maximum", 0.3909, 0.2615),
     ],
 )
+@pytest.mark.slow
 def test_the_published_figures(data, predictor, accuracy, tau):
     scenes = wb.load_dataset("scene-understanding")
     result = semantic.agreement(

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 import xarray as xr
+from dask.base import tokenize
 
 import workbench as wb
 from tests.semantic.stand_ins import Counting, box
 from workbench import semantic
+from workbench.semantic.describe import SCENE_PROMPT
+from workbench.semantic.find_objects import LIST_PROMPT
 from workbench.semantic.simulate import count_words
 
 
@@ -49,3 +52,22 @@ def test_a_damaged_or_unwritable_cache_changes_nothing(study, tmp_path, monkeypa
     (tmp_path / "file").write_text("not a folder")
     monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / "file"))
     xr.testing.assert_identical(run(), expected)
+
+
+def test_entries_keep_the_names_that_earlier_runs_gave_them(study, tmp_path):
+    def segmenter(image, names):
+        return [("thing", box(10, 90))]
+
+    segmenter.cache_key = "box"
+    one = study.isel(image=[0])
+    result = semantic.saliency(one, describer=Counting(), segmenter=segmenter, embedder=count_words)
+    image = wb.stimulus(one, "simulated-01").values
+    level = f"level {image[:, :100].std():.0f}"
+    assert {path.name for path in (tmp_path / "cache/semantic").iterdir()} >= {
+        tokenize("counting", image, LIST_PROMPT, 3) + ".json",
+        tokenize("box", image, [level, "scene"]) + ".npz",
+        tokenize("telea 1", image, result["mask"].values[0, 0]) + ".jpg",
+        tokenize("counting", image, SCENE_PROMPT, 5) + ".json",
+    }
+    assert semantic.Describer().cache_key == "HuggingFaceTB/SmolVLM-500M-Instruct 0.6 30"
+    assert semantic.Segmenter().cache_key == "facebook/detr-resnet-50 facebook/sam-vit-base"

@@ -1,7 +1,6 @@
+import pandas as pd
 import pytest
-import xarray as xr
 
-import workbench as wb
 from tests.semantic.stand_ins import box
 from workbench import semantic
 from workbench.semantic.simulate import count_words
@@ -10,11 +9,7 @@ from workbench.semantic.simulate import count_words
 def test_importance_is_the_mean_over_pairs(study):
     one = study.isel(image=[0])
     rows = [("", "a b"), ("", "a c"), ("it", "a b"), ("it", "d"), ("it", "c")]
-    table = wb.to_table(
-        xr.Dataset(
-            {"object": ("n", [r[0] for r in rows]), "description": ("n", [r[1] for r in rows])}
-        )
-    ).assign(image="simulated-01")
+    table = pd.DataFrame(rows, columns=["object", "description"]).assign(image="simulated-01")
     result = semantic.saliency(
         one, masks={"simulated-01": {"it": box(0, 9)}}, descriptions=table, embedder=count_words
     )

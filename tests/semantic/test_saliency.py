@@ -25,6 +25,7 @@ def test_own_masks_and_edited_pictures(study, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_real_models_from_image_to_map(osie, deep):
     one = osie.sel(image=["1002.jpg"])
     describer = semantic.Describer("HuggingFaceTB/SmolVLM-256M-Instruct")
