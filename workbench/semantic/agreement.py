@@ -39,7 +39,7 @@ def agreement(reference: Any, predicted: Any, *, control: Any = None) -> xr.Data
     rankings = Rankings.read(reference, [predicted] if control is None else [predicted, control])
     estimate = _estimate_metrics(rankings)
     low, high = stats.bounded_interval(estimate, metrics.LOWEST, metrics.HIGHEST)
-    figures = {}
+    figures: dict[str, float] = {}
     for n, name in enumerate(metrics.METRICS):
         figures |= _with_interval(name, estimate.value[n], low[n], high[n])
     if control is not None:
