@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import workbench as wb
-from tests.io.test_gaze import ASC
 from tests.io.test_read_fixations import CLEAN, EUROPEAN
-from workbench.io.tables import loading
+from tests.io.test_read_gaze import ASC
+from workbench.io import files
 
 SAMPLES = "subject,time,x,y\n" + "".join(f"a,{4 * n},{100 + n % 3},200.5\n" for n in range(20))
 TOBII = (
@@ -82,7 +82,7 @@ def test_mutated_files(tmp_path, name, text, read):
 
 
 def test_limits_refuse_quickly(tmp_path, monkeypatch):
-    monkeypatch.setattr(loading, "MAX_FILE_BYTES", 2**20)
+    monkeypatch.setattr(files, "MAX_FILE_BYTES", 2**20)
     (tmp_path / "bomb.csv.gz").write_bytes(gzip.compress(b"0" * 2**26, 1))
     with pytest.raises(ValueError, match="over the limit"):
         fixations(tmp_path / "bomb.csv.gz")

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io.tables.loading import FORMULA_START
+from workbench.io.tables.labels import FORMULA_START
 from workbench.runtime.files import write_whole
 
 MAX_ROWS = 50_000_000

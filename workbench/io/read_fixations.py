@@ -1,6 +1,5 @@
 """Read a table with one row a fixation."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -11,34 +10,24 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io import read_gaze
 from workbench.io.datasets import coco, pysaliency
+from workbench.io.files import name_of
 from workbench.io.stimuli import match_stimuli
 from workbench.io.study import build_study, check_pair, warn_of_dropped
-from workbench.io.tables import loading
 from workbench.io.tables.columns import (
     FIXATION_SPELLINGS,
-    MILLISECONDS,
     candidates,
-    match_columns,
     roles_first,
-    unit_of,
 )
+from workbench.io.tables.fixations import _NUMBERS, _PER_IMAGE, _read_rows
+from workbench.io.tables.numbers import as_numbers_or_labels
 from workbench.io.trackers import declared
+from workbench.io.trackers.as_study import as_study_rows
+from workbench.io.trackers.declarations import PLAIN, identify
+from workbench.io.trackers.formats import own_format, read_recording
+from workbench.io.trackers.placement import onto_images
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
-
-_PER_IMAGE = ("width", "height", "px_per_degree")
-_NUMBERS = ("x", "y", "order", "onset", "duration", *_PER_IMAGE)
-_RESERVED = {"image", "fixation", "fold", "component", "is_first", "model", *schema.MEANINGS} - {
-    "time",
-    "fps",
-    "rt",
-    "soa",
-    "slope",
-    "contrast",
-    "loss",
-}
 
 
 def read_fixations(
@@ -128,7 +117,7 @@ def read_fixations(
     parts = [_read_rows(table, given, decimal) for table in loaded]
     rows = pd.concat(parts, ignore_index=True)
     for column in rows.columns.difference([*_NUMBERS, "image", "subject"]):
-        rows[column] = loading.as_numbers_or_labels(rows[column], parts[0].attrs["decimal"])
+        rows[column] = as_numbers_or_labels(rows[column], parts[0].attrs["decimal"])
     if rows.empty:
         raise ValueError("The table has a header but no fixations.")
 
@@ -154,28 +143,28 @@ def _as_table(
 ) -> tuple[pd.DataFrame, bool]:
     """A table with one row a fixation, and whether it came from a tracker, in picture coordinates."""
     eye, decimal, encoding = reading["eye"], reading["decimal"], reading["encoding"]
-    if read_gaze.own_format(source):
-        recording = read_gaze.read_recording(source, {}, eye, None, decimal, None, encoding)
+    if own_format(source):
+        recording = read_recording(source, {}, eye, None, decimal, None, encoding)
     else:
         table = declared.load(source, given, encoding, FIXATION_SPELLINGS)
-        name = declared.identify(list(table.columns))[0]
+        name = identify(list(table.columns))[0]
         # Data Viewer's report is an ordinary table with the user's variables, once it names
         # pictures.
         names_pictures = "image" in candidates(table.columns, FIXATION_SPELLINGS, given)
-        if name == declared.PLAIN or (name.endswith("Viewer fixations") and names_pictures):
+        if name == PLAIN or (name.endswith("Viewer fixations") and names_pictures):
             return table, False
         recording = declared.read_table(table, given, eye, decimal, None)
     fixations, trials = recording.fixations, recording.trials
     if fixations.empty:
         raise ValueError(
-            f"{read_gaze.name_of(source)} lists no fixations. Use read_gaze and detect_fixations."
+            f"{name_of(source)} lists no fixations. Use read_gaze and detect_fixations."
         )
     if (
         not trials.get("image", pd.Series()).fillna("").any()
     ):  # never pool what may be different pictures
-        owner = trials.get("subject", read_gaze.name_of(source))
+        owner = trials.get("subject", name_of(source))
         trials["image"] = owner + pd.Series(trials.index + 1).map(", trial {}".format)
-    placed = read_gaze.onto_images(recording, read_gaze.name_of(source), **placing)
+    placed = onto_images(recording, name_of(source), **placing)
     if placed.trials["width"].isna().any():
         raise ValueError("The images' size is unknown. Pass screen=, size= or stimuli=.")
     rows = placed.fixations
@@ -187,57 +176,9 @@ def _as_table(
         .min()
     )
     rows = rows[(rows["eye"] == chosen) | (rows["eye"] == "")].drop(columns="eye")
-    rows, images = read_gaze.as_study_rows(
-        rows.assign(trial_start=rows["trial"].map(starts)), placed.trials
-    )
+    rows, images = as_study_rows(rows.assign(trial_start=rows["trial"].map(starts)), placed.trials)
     rows = rows.assign(placed_by_file=int(placed.placed))
     return rows.join(images.drop(columns="stimulus"), "image"), True
-
-
-def _read_rows(table: pd.DataFrame, given: dict[str, str], decimal: str | None) -> pd.DataFrame:
-    """One table with our column names, its numbers parsed and its blank rows gone."""
-    roles = match_columns(table.columns, FIXATION_SPELLINGS, given, ("image", "subject", "x", "y"))
-    if unit_of(roles["x"]) in ("deg", "dva"):
-        raise ValueError(f"The column {roles['x']!r} is in degrees. Convert x and y to pixels.")
-    rows = pd.DataFrame({role: table[name].array for role, name in roles.items()}, table.index)
-    for name in table.columns.difference(list(roles.values()), sort=False):
-        clashes = name in _RESERVED and name != "true_log_likelihood"
-        rows[f"{name}_column" if clashes else name] = table[name].array
-
-    for role in ("image", "subject"):
-        rows[role] = loading.as_labels(rows[role])
-    unlabelled = (rows[["image", "subject"]] == "").any(axis=1).to_numpy()
-    placed = rows[unlabelled][["x", "y"]].astype(str).apply(lambda c: c.str.contains(r"\d"))
-    if placed.size and (stray := placed.all(axis=1)).any():
-        raise ValueError(
-            f"Row {stray.idxmax()} has a position but no image or no subject. Fill in every row's "
-            "labels (unmerge merged cells), or remove the row."
-        )
-    rows = rows[~unlabelled].copy()
-
-    numbers = [role for role in _NUMBERS if role in roles]
-    decimal = decimal or loading.find_decimal_mark([rows[role] for role in numbers])
-    for role in numbers:
-        rows[role] = loading.as_numbers(rows[role].rename(roles[role]), decimal)
-    _times_to_milliseconds(rows, roles)
-    rows.attrs["decimal"] = decimal
-    return rows
-
-
-def _times_to_milliseconds(rows: pd.DataFrame, roles: dict[str, str]) -> None:
-    stated = {
-        role: MILLISECONDS.get(unit_of(roles[role]))
-        for role in ("onset", "duration")
-        if role in roles
-    }
-    usual = next((factor for factor in stated.values() if factor), 1)
-    if "duration" in stated and not stated["duration"]:
-        durations = rows["duration"].dropna()
-        if len(durations) and 0 < durations.median() < 5 and (durations % 1).any():
-            usual = 1000
-            warnings.warn("No fixation is that short, so times are read as seconds.", stacklevel=5)
-    for role, factor in stated.items():
-        rows[role] *= factor or usual
 
 
 def _images(

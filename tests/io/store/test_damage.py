@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 import workbench as wb
-from workbench.io.store.format_1 import _is_whole_frame
+from workbench.io.store.zstandard import _is_whole_frame
 
 
 def chunk_files(store):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from workbench.io.tables.loading import read_json
+from workbench.io.files import read_json
 
 SIZE = (1680, 1050)  # the screen, to which their pictures are padded
 

@@ -7,7 +7,7 @@ import xarray as xr
 from workbench import schema
 from workbench.io.datasets import catalogue
 from workbench.io.datasets.published import READERS
-from workbench.io.objects import load_scene_understanding
+from workbench.io.datasets.scene_understanding import load_scene_understanding
 from workbench.io.study import build_study
 from workbench.io.video import split_frames
 from workbench.runtime import progress

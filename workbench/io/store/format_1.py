@@ -18,6 +18,7 @@ from zarr.codecs import ZstdCodec
 from workbench import schema
 from workbench.io.filenames import is_clutter
 from workbench.io.store.manifest import HEADER, Manifest, damaged
+from workbench.io.store.zstandard import _is_whole_frame
 
 # The first of each row has a value wherever all the others have one. Variables that a table or a
 # joined result can lack, such as durations and metrics, have no row.
@@ -44,7 +45,6 @@ _IMPLIED = (
     ("tracker_onset", "tracker_x", "tracker_duration"),
     ("name", "importance"),
 )
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 class Chunks(NamedTuple):
@@ -86,28 +86,6 @@ def _was_emptied(chunk: Path, variable: Path) -> bool:
     """Whether a missing chunk left an empty folder. Zarr makes one only to put a chunk into it."""
     folder = next(parent for parent in chunk.parents if parent.is_dir())
     return folder != variable and all(is_clutter(entry.name) for entry in folder.iterdir())
-
-
-def _is_whole_frame(path: Path) -> bool:
-    """Whether a Zstandard frame's blocks end where its file does. Reads their headers only."""
-    with path.open("rb", buffering=0) as file:
-        start = file.read(5)
-        if len(start) < 5 or not start.startswith(_ZSTD_MAGIC):
-            return False
-        flags = start[4]
-        is_one_segment = flags & 0x20
-        window_bytes = 0 if is_one_segment else 1
-        dictionary_bytes = (0, 1, 2, 4)[flags & 3]
-        size_bytes = (1 if is_one_segment else 0, 2, 4, 8)[flags >> 6]
-        checksum_bytes = 4 if flags & 4 else 0
-        file.seek(5 + window_bytes + dictionary_bytes + size_bytes)
-        while len(header := file.read(3)) == 3:
-            block = int.from_bytes(header, "little")
-            is_one_repeated_byte = block >> 1 & 3 == 1
-            end = file.seek(1 if is_one_repeated_byte else block >> 3, 1)
-            if block & 1:  # the last block
-                return end + checksum_bytes == path.stat().st_size
-    return False
 
 
 def check_contents(store: Path, dataset: xr.Dataset, grids: dict[str, Chunks]) -> None:

@@ -1,9 +1,7 @@
 """One reader for every tracker's table, driven by the declarations in data/formats.toml."""
 
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,17 +16,15 @@ from workbench.io.tables.columns import (
     match_columns,
     unit_of,
 )
-from workbench.io.trackers.recording import (
-    EVENT_COLUMNS,
-    Recording,
-    milliseconds,
-    one_eye,
-    runs_as_fixations,
-    spread_repeats,
-)
-from workbench.runtime.files import bundled
+from workbench.io.tables.labels import as_flags
+from workbench.io.tables.numbers import as_numbers, find_decimal_mark
+from workbench.io.trackers.clocks import _evident_tick, milliseconds, spread_repeats
+from workbench.io.trackers.declarations import PLAIN, _formats, identify
+from workbench.io.trackers.eyes import one_eye
+from workbench.io.trackers.fixations import runs_as_fixations
+from workbench.io.trackers.recording import EVENT_COLUMNS, Recording
+from workbench.io.trackers.trials import _split_trials
 
-PLAIN = "table"
 _TEXT = {
     "subject",
     "trial",
@@ -40,32 +36,6 @@ _TEXT = {
     "fixation_valid",
     "fixation_eye",
 }
-_PLACEMENT = ["left", "top", "shown_width", "shown_height", "width", "height"]
-_NO_PICTURE = ("No media", "Eyetracker Calibration", "-")
-
-
-@cache
-def _formats() -> dict[str, dict[str, Any]]:
-    return tomllib.loads((bundled("data") / "formats.toml").read_text("utf-8"))
-
-
-def identify(header: Sequence[str]) -> tuple[str, dict[str, str]]:
-    """The format that a header belongs to (PLAIN for none), and its columns by role."""
-    bare = {
-        name.strip(): re.sub(r"\s*[\[(].*", "", name.strip()) for name in header if len(name) < 200
-    }
-    for name, declared in _formats().items():
-
-        def find(role: str, patterns: dict[str, str] = declared["columns"]) -> str | None:
-            return next(
-                (full for full in bare if re.fullmatch(patterns[role], bare[full], re.I)), None
-            )
-
-        if all(map(find, declared["needs"])):
-            roles = {role: column for role in declared["columns"] if (column := find(role))}
-            if roles.keys() & {"x", "left_x", "right_x", "fixation_x"}:
-                return name, roles
-    return PLAIN, {}
 
 
 def load(
@@ -106,9 +76,7 @@ def read_table(
     if "keep" in rows:
         rows = rows[_among(rows["keep"], declared["keep"])]
     numbers = [role for role in roles if role not in _TEXT]
-    decimal = decimal or loading.find_decimal_mark(
-        [rows[role] for role in numbers], tracker=name != PLAIN
-    )
+    decimal = decimal or find_decimal_mark([rows[role] for role in numbers], tracker=name != PLAIN)
     clock = "time" if "time" in roles else "fixation_onset"
     rows = rows.assign(
         **{
@@ -166,58 +134,15 @@ def read_table(
 
 
 def _among(column: pd.Series, values: list[str]) -> np.ndarray:
-    return loading.as_flags(column).isin(values).to_numpy()
+    return as_flags(column).isin(values).to_numpy()
 
 
 def _numbers(column: pd.Series, decimal: str, is_clock: bool) -> np.ndarray:
-    values = loading.as_numbers(column, decimal)
+    values = as_numbers(column, decimal)
     # Nanoseconds since 1970 have more digits than a float.
     if is_clock and (values > 2**53).all() and column.astype(str).str.fullmatch(r"\d{1,19}").all():
         return column.to_numpy().astype(np.int64)
     return values
-
-
-def _evident_tick(time: pd.Series) -> float:
-    """Trackers run at 4 to 5000 Hz, so the typical step shows the unit."""
-    steps = (
-        np.diff(np.unique(time[:10_000]))
-        if (time.diff() < 0).mean() > 0.1
-        else time.diff().dropna().to_numpy()
-    )
-    step = np.median(steps[steps > 0]) if (steps > 0).any() else 1
-    return (1000, 1, 1e-3, 1e-6)[np.searchsorted([0.19, 250, 250_000], step)]
-
-
-def _split_trials(rows: pd.DataFrame, clock: str, tick: float) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A trial ends where subject, trial or picture changes, or the clock starts again."""
-    labels = {
-        role: loading.as_labels(rows[role])
-        for role in ("subject", "trial", "image")
-        if role in rows
-    }
-    rows = rows.assign(**labels).reset_index(drop=True)
-    owners = [role for role in ("subject", "trial") if role in labels]
-    owner = (
-        rows.groupby(owners, sort=False).ngroup().to_numpy() if owners else np.zeros(len(rows), int)
-    )
-    shuffled = (rows[clock].groupby(owner).diff() * tick < -100).mean() > 0.3
-    order = (
-        np.lexsort([rows[clock], owner])
-        if shuffled and clock == "time"
-        else np.argsort(owner, kind="stable")
-    )
-    rows, owner = rows.iloc[order], owner[order]
-    picture = pd.factorize(rows["image"])[0] if "image" in rows else owner
-    restarts = (rows[clock].diff() * tick < -100).to_numpy() & ("fixation_eye" not in rows)
-    is_new = (np.diff(owner, prepend=-1) != 0) | (np.diff(picture, prepend=-1) != 0) | restarts
-    trials = (
-        rows[is_new].filter(list(labels)).rename(columns={"trial": "label"}).reset_index(drop=True)
-    )
-    rows = rows.assign(trial=np.cumsum(is_new) - 1)
-    trials = trials.join(rows.filter([*_PLACEMENT, "trial"]).groupby("trial").first())
-    if "image" in trials:
-        trials["image"] = trials["image"].replace(list(_NO_PICTURE), "")
-    return rows.sort_values(["trial", clock], kind="stable").reset_index(drop=True), trials
 
 
 def _samples(
@@ -234,7 +159,7 @@ def _samples(
                 valid = (
                     _among(flags, rule)
                     if isinstance(rule, list)
-                    else loading.as_numbers(flags, decimal) >= rule
+                    else as_numbers(flags, decimal) >= rule
                 )
                 eyes[name][~valid] = np.nan
     samples = pd.DataFrame(one_eye(eyes, eye), columns=["x", "y", "pupil"])

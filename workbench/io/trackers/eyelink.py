@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.io.tables import loading
+from workbench.io.files import read_bytes
 from workbench.io.tables.columns import FIXATION_SPELLINGS
-from workbench.io.trackers.recording import EVENT_COLUMNS, Recording, one_eye, spread_repeats
+from workbench.io.trackers.clocks import spread_repeats
+from workbench.io.trackers.eyes import one_eye
+from workbench.io.trackers.recording import EVENT_COLUMNS, Recording
 from workbench.runtime.compiling import compiled
 
 _FIELDS = 7  # time, then x, y and pupil of up to two eyes
@@ -55,7 +57,7 @@ def _number(word: str) -> float:
 
 def read_asc(path: Path, eye: str | None, start_message: str | None) -> Recording:
     """Each START begins a trial, as does a later TRIALID, picture or `start_message` within it."""
-    content = loading.read_bytes(path).removeprefix(b"\xef\xbb\xbf") + b"\n"
+    content = read_bytes(path).removeprefix(b"\xef\xbb\xbf") + b"\n"
     lines = content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n")
     if lines > 2**20 + len(content) // 8:
         raise ValueError(f"{path.name} is nearly all line breaks. Convert the EDF file again.")

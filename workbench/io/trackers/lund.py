@@ -6,11 +6,8 @@ import pandas as pd
 from scipy.io import loadmat
 
 from workbench.io.trackers.declared import read_table
-from workbench.io.trackers.recording import (
-    Recording,
-    px_per_degree,
-    runs_as_fixations,
-)
+from workbench.io.trackers.fixations import runs_as_fixations
+from workbench.io.trackers.recording import Recording, px_per_degree
 
 
 def read_lund(path: Path) -> Recording:

@@ -1,0 +1,59 @@
+"""A file's contents, or an error that says what is wrong with it."""
+
+import gzip
+import io
+import json
+import zlib
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+MAX_FILE_BYTES = 2**30
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's contents, gunzipped if its name ends in .gz."""
+    if not path.is_file():
+        raise ValueError(f"There is no file {path}. Check the path.")
+    parts, size = [], 0
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            while max(size, path.stat().st_size) <= MAX_FILE_BYTES and (part := file.read(2**24)):
+                parts.append(part)
+                size += len(part)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ValueError(f"{path.name} is damaged ({error}). Copy it again.") from error
+    if max(size, path.stat().st_size) > MAX_FILE_BYTES:
+        raise ValueError(f"{path.name} is over the limit of 1 GiB. Split it up.")
+    return b"".join(parts)
+
+
+def read_text(path: Path, encoding: str) -> str:
+    """A text file's contents."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding).read()
+        if "\0" in text:
+            raise UnicodeError
+    except (UnicodeError, LookupError) as error:
+        raise ValueError(
+            f"{path.name} is not {encoding.removesuffix('-sig')} text. Save it as 'CSV UTF-8' or "
+            ".xlsx, or name its encoding, such as encoding='cp1252' or 'utf-16'."
+        ) from error
+    return text
+
+
+def read_json(path: Path, encoding: str) -> Any:
+    """A JSON file's contents."""
+    try:
+        return json.loads(read_text(path, encoding))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(f"{path.name} is not valid JSON ({error}). Save it again.") from error
+
+
+def name_of(source: object) -> str:
+    """A file's name without its suffixes."""
+    return (
+        Path(Path(source).name.removesuffix(".gz")).stem
+        if isinstance(source, str | PathLike)
+        else "table"
+    )
