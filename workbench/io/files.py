@@ -9,30 +9,40 @@ from pathlib import Path
 from typing import Any
 
 MAX_FILE_BYTES = 2**30
+_PART_BYTES = 2**24
 
 
 def read_bytes(path: Path) -> bytes:
     """A file's contents, gunzipped if its name ends in .gz."""
     if not path.is_file():
         raise ValueError(f"There is no file {path}. Check the path.")
-    parts, size = [], 0
+    _check_size(path, path.stat().st_size)
+    return _gunzip(path) if path.suffix.lower() == ".gz" else path.read_bytes()
+
+
+def _gunzip(path: Path) -> bytes:
+    """In parts, so that a file that unpacks to over the limit is refused early."""
+    parts = []
     try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            while max(size, path.stat().st_size) <= MAX_FILE_BYTES and (part := file.read(2**24)):
+        with gzip.open(path) as file:
+            while part := file.read(_PART_BYTES):
+                _check_size(path, file.tell())
                 parts.append(part)
-                size += len(part)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{path.name} is damaged ({error}). Copy it again.") from error
-    if max(size, path.stat().st_size) > MAX_FILE_BYTES:
-        raise ValueError(f"{path.name} is over the limit of 1 GiB. Split it up.")
     return b"".join(parts)
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ValueError(f"{path.name} is over the limit of 1 GiB. Split it up.")
 
 
 def read_text(path: Path, encoding: str) -> str:
     """A text file's contents."""
     try:
         text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding).read()
-        if "\0" in text:
+        if "\0" in text:  # a binary file, or UTF-16 taken for another encoding
             raise UnicodeError
     except (UnicodeError, LookupError) as error:
         raise ValueError(
@@ -51,9 +61,7 @@ def read_json(path: Path, encoding: str) -> Any:
 
 
 def name_of(source: object) -> str:
-    """A file's name without its suffixes."""
-    return (
-        Path(Path(source).name.removesuffix(".gz")).stem
-        if isinstance(source, str | PathLike)
-        else "table"
-    )
+    """A file's name without its suffix and any ".gz". A DataFrame is called "table"."""
+    if not isinstance(source, str | PathLike):
+        return "table"
+    return Path(Path(source).name.removesuffix(".gz")).stem

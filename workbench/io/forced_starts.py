@@ -1,29 +1,45 @@
-"""Forced starts."""
+"""Find the first fixations that the procedure put in place, and not the observer.
+
+Each function takes the fixations' positions in `degrees` from their image's centre, their `image`
+numbers, and whether each `is_first` in its trial.
+"""
 
 import numpy as np
 import pandas as pd
 
-FORCED_START_DEGREES = 2.0
+CROSS_RADIUS = 2.0  # degrees within which first fixations typically are, if there was a cross
+_RADIUS_PER_IMAGE = 0.15  # degrees; the radius is smaller in a study of few images
+_LATER_RATIO = 3  # later fixations are typically at least this many times as far away
+_STRAY_RADIUS = 3 * CROSS_RADIUS  # a first fixation beyond this had already left the cross
+_FEWEST_TRIALS = 5
+_FEWEST_TIES = 3
 
 
-def _forced_starts(degrees: np.ndarray, image: np.ndarray, is_first: np.ndarray) -> np.ndarray:
-    """Mark first fixations that the procedure put in place, given degrees from the image centre."""
-    forced = np.zeros(len(image), bool)
+def forced_starts(degrees: np.ndarray, image: np.ndarray, is_first: np.ndarray) -> np.ndarray:
+    """Whether each fixation is a forced start."""
     if is_first.all() or not is_first.any():
-        return forced
+        return np.zeros(len(image), bool)
+    return _on_a_cross(degrees, image, is_first) | _at_a_written_start(degrees, image, is_first)
 
-    # A fixation cross: on most images first fixations are near one place, and later ones are not.
-    distance = np.hypot(*(degrees - np.median(degrees[is_first], axis=0)).T)
-    first = pd.Series(distance[is_first]).groupby(image[is_first]).median()
+
+def _on_a_cross(degrees: np.ndarray, image: np.ndarray, is_first: np.ndarray) -> np.ndarray:
+    """On three quarters of the images first fixations are near one place, and later ones are not."""
+    cross = np.median(degrees[is_first], axis=0)
+    distance = np.hypot(*(degrees - cross).T)
+    first_by_image = pd.Series(distance[is_first]).groupby(image[is_first]).median()
     later = np.median(distance[~is_first])
     # Among a few images a central face can do the same, so these need a tighter cluster.
-    limit = min(FORCED_START_DEGREES, 0.15 * (len(first) + 1), later / 3)
-    if is_first.sum() >= 5 and first.quantile(0.75) < limit:
-        forced = is_first & (distance < 3 * FORCED_START_DEGREES)
+    radius = min(CROSS_RADIUS, _RADIUS_PER_IMAGE * (len(first_by_image) + 1), later / _LATER_RATIO)
+    if is_first.sum() >= _FEWEST_TRIALS and first_by_image.quantile(0.75) < radius:
+        return is_first & (distance < _STRAY_RADIUS)
+    return np.zeros(len(image), bool)
 
-    # A start point written into the data, which may differ between images.
-    places = pd.DataFrame({"image": image, "x": degrees[:, 0], "y": degrees[:, 1]})[is_first]
-    ties = places.groupby(["image", "x", "y"])["x"].transform("size").to_numpy()
-    trials = np.bincount(image[is_first])[image[is_first]]
-    forced[is_first] |= (ties >= 3) & (ties >= trials / 4)
-    return forced
+
+def _at_a_written_start(degrees: np.ndarray, image: np.ndarray, is_first: np.ndarray) -> np.ndarray:
+    """A quarter of an image's trials start at the very same point, which no eye does."""
+    starts = pd.DataFrame({"image": image, "x": degrees[:, 0], "y": degrees[:, 1]})[is_first]
+    ties = starts.groupby(["image", "x", "y"])["x"].transform("size")
+    trials = starts.groupby("image")["x"].transform("size")
+    is_written = np.zeros(len(image), bool)
+    is_written[is_first] = (ties >= _FEWEST_TIES) & (ties >= trials / 4)
+    return is_written

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,20 +14,24 @@ from workbench.io.datasets import coco, pysaliency
 from workbench.io.files import name_of
 from workbench.io.stimuli import match_stimuli
 from workbench.io.study import build_study, check_pair, warn_of_dropped
-from workbench.io.tables.columns import (
-    FIXATION_SPELLINGS,
-    candidates,
-    roles_first,
-)
-from workbench.io.tables.fixations import _NUMBERS, _PER_IMAGE, _read_rows
-from workbench.io.tables.numbers import as_numbers_or_labels
-from workbench.io.trackers import declared
-from workbench.io.trackers.as_study import as_study_rows
-from workbench.io.trackers.declarations import PLAIN, identify
-from workbench.io.trackers.formats import own_format, read_recording
-from workbench.io.trackers.placement import onto_images
+from workbench.io.tables.columns import FIXATION_SPELLINGS, roles_first
+from workbench.io.tables.fixations import PER_IMAGE, parse_fixations
+from workbench.io.trackers import formats
+from workbench.io.trackers.as_study import as_fixation_table, with_image_names
+from workbench.io.trackers.placement import Display, onto_images
+from workbench.io.trackers.recording import ReadOptions, Recording
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
+
+
+class _Tables(NamedTuple):
+    """The sources as tables with one row a fixation, and what remains to be applied to them."""
+
+    tables: list[pd.DataFrame]
+    columns: Mapping[str, str]
+    display: Display
+    images: pd.DataFrame | None = None  # their sizes and pictures, if a file describes them
+    placed_by_file: bool = False
 
 
 def read_fixations(
@@ -46,7 +50,7 @@ def read_fixations(
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
 ) -> xr.Dataset:
-    """Read a table with one row a fixation into a study of the images that it names.
+    r"""Read a table with one row a fixation into a study of the images that it names.
 
     Parameters
     ----------
@@ -72,8 +76,8 @@ def read_fixations(
     y_axis
         Whether y grows ``"down"`` or ``"up"``.
     screen
-        The screen's width and height, if coordinates refer to a screen on which each image was
-        centred and not scaled.
+        The screen's width and height in pixels, if coordinates refer to a screen on which each
+        image was centred and not scaled.
     forced_start
         ``"detect"`` leaves out first fixations that share one place, such as a fixation cross.
         ``"drop"`` leaves out every trial's first fixation, and ``"keep"`` none.
@@ -87,131 +91,146 @@ def read_fixations(
     Returns
     -------
     The study. Fixations that were left out are counted in a warning and in ``attrs["dropped_*"]``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("looks.csv").write_text(
+    ...     "Picture;Participant;Fix X;Fix Y;Duration [s]\n"
+    ...     "cat.jpg;01;410,5;280;0,25\n"
+    ...     "cat.jpg;02;120;95,5;0,31\n"
+    ... )
+    >>> study = wb.read_fixations("looks.csv", size=(800, 600), px_per_degree=24)
+    >>> wb.to_table(study)[["image", "subject", "x", "y", "duration"]]
+         image subject      x      y  duration
+    0  cat.jpg      01  410.5  280.0     250.0
+    1  cat.jpg      02  120.0   95.5     310.0
     """
     schema.check_choice("units", units, ("pixels", "fraction"))
     schema.check_choice("origin", origin, ("corner", "center"))
     schema.check_choice("y_axis", y_axis, ("down", "up"))
-    schema.check_choice("decimal", decimal, (None, ".", ","))
-    given = roles_first(columns, FIXATION_SPELLINGS)
+    options = ReadOptions(
+        columns=roles_first(columns, FIXATION_SPELLINGS),
+        eye=eye,
+        decimal=decimal,
+        encoding=encoding,
+    )
+    options.check()
     sources: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     if not sources:
         raise ValueError("The list of tables is empty. Check the pattern that found them.")
     name = Path(sources[0]).name if isinstance(sources[0], str | PathLike) else "table"
-    known = None
-    if name.lower().endswith(pysaliency.SUFFIXES):
-        paths = [Path(part).expanduser() for part in sources]
-        known = pysaliency.read_images(Path(stimuli or paths[0].with_name("stimuli.hdf5")))
-        sources, stimuli = [pysaliency.read_rows(path, known.index) for path in paths], None
-    elif name.lower().endswith(".json"):
-        sources = [coco.read_rows(Path(part).expanduser(), encoding) for part in sources]
-        size = size or coco.SIZE
-    reading = {"eye": eye, "decimal": decimal, "encoding": encoding}
-    placing = {"screen": screen, "size": size, "stimuli": stimuli, "px_per_degree": px_per_degree}
-    loaded, placed = zip(
-        *(_as_table(part, given, reading, placing) for part in sources), strict=True
-    )
-    if all(placed):
-        given, screen, px_per_degree = {}, None, None
-    elif any(placed):
+
+    loaded = _load(sources, name, options, Display(screen, size, stimuli, px_per_degree))
+    rows = parse_fixations(loaded.tables, loaded.columns, decimal)
+    images = _describe_images(rows, loaded.images, loaded.display)
+    rows[["x", "y"]] = _image_pixels(rows, images, loaded.display.screen, units, origin, y_axis)
+
+    attrs: dict[str, Any] = {"dataset": name}
+    if "simulated" in rows or "true_log_likelihood" in rows:
+        attrs["simulated"] = 1
+    if loaded.placed_by_file:
+        attrs["placed_by_file"] = 1
+    rows = rows.drop(columns=[*PER_IMAGE, "simulated"], errors="ignore")
+    return warn_of_dropped(build_study(rows, images, forced_start, **attrs))
+
+
+def _load(sources: list[Any], first_name: str, options: ReadOptions, display: Display) -> _Tables:
+    """The first source's name decides between pysaliency's files, COCO's, and all others."""
+    if first_name.lower().endswith(pysaliency.SUFFIXES):
+        paths = [Path(source).expanduser() for source in sources]
+        images = pysaliency.read_images(Path(display.stimuli or paths[0].with_name("stimuli.hdf5")))
+        tables = [pysaliency.read_rows(path, images.index) for path in paths]
+        return _Tables(tables, options.columns, display._replace(stimuli=None), images)
+    if first_name.lower().endswith(".json"):
+        tables = [coco.read_rows(Path(source).expanduser(), options.encoding) for source in sources]
+        return _Tables(tables, options.columns, display._replace(size=display.size or coco.SIZE))
+    return _load_tables_or_recordings(sources, options, display)
+
+
+def _load_tables_or_recordings(
+    sources: list[Any], options: ReadOptions, display: Display
+) -> _Tables:
+    tables = []
+    placed_by_file = []  # of each recording
+    for source in sources:
+        content = formats.read_recording_or_table(source, options)
+        if isinstance(content, Recording):
+            recording = _on_pictures(content, name_of(source), display)
+            tables.append(as_fixation_table(recording, options.eye))
+            placed_by_file.append(recording.placed_by_file)
+        else:
+            tables.append(content)
+    if not placed_by_file:
+        return _Tables(tables, options.columns, display)
+    if len(placed_by_file) < len(sources):
         raise ValueError("The list mixes trackers' files with plain tables. Read each kind apart.")
-    parts = [_read_rows(table, given, decimal) for table in loaded]
-    rows = pd.concat(parts, ignore_index=True)
-    for column in rows.columns.difference([*_NUMBERS, "image", "subject"]):
-        rows[column] = as_numbers_or_labels(rows[column], parts[0].attrs["decimal"])
-    if rows.empty:
-        raise ValueError("The table has a header but no fixations.")
-
-    images = _images(rows, known, size, stimuli, px_per_degree)
-    sizes = images[["width", "height"]].to_numpy(float)[images.index.get_indexer(rows["image"])]
-    frame = sizes if screen is None else np.broadcast_to(check_pair("screen", screen), sizes.shape)
-    position = rows[["x", "y"]].to_numpy() * (frame if units == "fraction" else 1)
-    if origin == "center":
-        position += frame / 2
-    if y_axis == "up":
-        position[:, 1] = frame[:, 1] - position[:, 1]
-    rows[["x", "y"]] = position - (frame - sizes) / 2
-
-    marks = {"simulated": 1} if {"simulated", "true_log_likelihood"} & set(rows) else {}
-    if "placed_by_file" in rows and (rows.pop("placed_by_file") == 1).all():
-        marks["placed_by_file"] = 1
-    rows = rows.drop(columns=[*_PER_IMAGE, "simulated"], errors="ignore")
-    return warn_of_dropped(build_study(rows, images, forced_start, dataset=name, **marks))
+    # Tables from recordings have our column names, and the pictures' coordinates and degrees.
+    remaining = display._replace(screen=None, px_per_degree=None)
+    return _Tables(tables, columns={}, display=remaining, placed_by_file=all(placed_by_file))
 
 
-def _as_table(
-    source: Source, given: dict[str, str], reading: dict[str, Any], placing: dict[str, Any]
-) -> tuple[pd.DataFrame, bool]:
-    """A table with one row a fixation, and whether it came from a tracker, in picture coordinates."""
-    eye, decimal, encoding = reading["eye"], reading["decimal"], reading["encoding"]
-    if own_format(source):
-        recording = read_recording(source, {}, eye, None, decimal, None, encoding)
-    else:
-        table = declared.load(source, given, encoding, FIXATION_SPELLINGS)
-        name = identify(list(table.columns))[0]
-        # Data Viewer's report is an ordinary table with the user's variables, once it names
-        # pictures.
-        names_pictures = "image" in candidates(table.columns, FIXATION_SPELLINGS, given)
-        if name == PLAIN or (name.endswith("Viewer fixations") and names_pictures):
-            return table, False
-        recording = declared.read_table(table, given, eye, decimal, None)
-    fixations, trials = recording.fixations, recording.trials
-    if fixations.empty:
-        raise ValueError(
-            f"{name_of(source)} lists no fixations. Use read_gaze and detect_fixations."
-        )
-    if (
-        not trials.get("image", pd.Series()).fillna("").any()
-    ):  # never pool what may be different pictures
-        owner = trials.get("subject", name_of(source))
-        trials["image"] = owner + pd.Series(trials.index + 1).map(", trial {}".format)
-    placed = onto_images(recording, name_of(source), **placing)
-    if placed.trials["width"].isna().any():
-        raise ValueError("The images' size is unknown. Pass screen=, size= or stimuli=.")
-    rows = placed.fixations
-    # Both eyes' fixations would count each look twice.
-    chosen = eye[0].upper() if eye else rows.groupby("trial")["eye"].transform("min")
-    starts = (
-        (placed.samples if len(placed.samples) else rows.rename(columns={"onset": "time"}))
-        .groupby("trial")["time"]
-        .min()
-    )
-    rows = rows[(rows["eye"] == chosen) | (rows["eye"] == "")].drop(columns="eye")
-    rows, images = as_study_rows(rows.assign(trial_start=rows["trial"].map(starts)), placed.trials)
-    rows = rows.assign(placed_by_file=int(placed.placed))
-    return rows.join(images.drop(columns="stimulus"), "image"), True
+def _on_pictures(recording: Recording, name: str, display: Display) -> Recording:
+    if recording.fixations.empty:
+        raise ValueError(f"{name} lists no fixations. Use read_gaze and detect_fixations.")
+    return onto_images(with_image_names(recording, name), name, display)
 
 
-def _images(
-    rows: pd.DataFrame,
-    known: pd.DataFrame | None,
-    size: tuple[int, int] | None,
-    stimuli: str | PathLike[str] | None,
-    px_per_degree: float | None,
+def _describe_images(
+    rows: pd.DataFrame, known: pd.DataFrame | None, display: Display
 ) -> pd.DataFrame:
-    """Each image's size, scale and picture: from the arguments, or else from the table."""
+    """Each image's size, degrees and picture. The user's arguments override what files say."""
     labels = schema.natural_order(rows["image"].unique())
-    grouped = rows.groupby("image")[[name for name in _PER_IMAGE if name in rows]]
-    images = grouped.first().reindex(labels)
-    overridden = ["width", "height"] * (size is not None) + ["px_per_degree"] * bool(px_per_degree)
-    varying = (
-        grouped.nunique().drop(columns=overridden, errors="ignore") > 1 if images.size else None
-    )
-    if varying is not None and varying.any(axis=None):
-        raise ValueError(
-            f"The {varying.any().idxmax()} of the image {varying.any(axis=1).idxmax()!r} differs "
-            "between rows. Give each image one value, or pass it as an argument."
-        )
+    images = _per_image_columns(rows, display).reindex(labels)
     if known is not None:
         images = known.loc[labels]
-    if stimuli is not None:
-        images = match_stimuli(labels, stimuli).assign(**images)
-    if size is not None:
-        images[["width", "height"]] = check_pair("size", size)
-    if px_per_degree is not None:
-        images["px_per_degree"] = px_per_degree
-    if not {"width", "height"} <= set(images):
+    if display.stimuli is not None:
+        images = match_stimuli(labels, display.stimuli).assign(**images)
+    if display.size is not None:
+        images[["width", "height"]] = check_pair("size", display.size)
+    if display.px_per_degree is not None:
+        images["px_per_degree"] = display.px_per_degree
+    if "width" not in images or "height" not in images:
         raise ValueError(
             "The images' size is unknown. Pass size=(width, height) or stimuli=folder, or add "
             "width and height columns."
         )
     return images
+
+
+def _per_image_columns(rows: pd.DataFrame, display: Display) -> pd.DataFrame:
+    """The table's own sizes and degrees. Those that no argument overrides must be consistent."""
+    grouped = rows.groupby("image")[[name for name in PER_IMAGE if name in rows]]
+    varies = grouped.nunique() > 1
+    if display.size is not None:
+        varies = varies.drop(columns=["width", "height"], errors="ignore")
+    if display.px_per_degree:
+        varies = varies.drop(columns="px_per_degree", errors="ignore")
+    if varies.any(axis=None):
+        raise ValueError(
+            f"The {varies.any().idxmax()} of the image {varies.any(axis=1).idxmax()!r} differs "
+            "between rows. Give each image one value, or pass it as an argument."
+        )
+    return grouped.first()
+
+
+def _image_pixels(
+    rows: pd.DataFrame,
+    images: pd.DataFrame,
+    screen: tuple[int, int] | None,
+    units: str,
+    origin: str,
+    y_axis: str,
+) -> np.ndarray:
+    """Each fixation's x and y in pixels from its image's top left corner."""
+    size = images[["width", "height"]].to_numpy(float)[images.index.get_indexer(rows["image"])]
+    # The rectangle to which the coordinates refer. The image is in its middle.
+    frame = size if screen is None else np.broadcast_to(check_pair("screen", screen), size.shape)
+    position = rows[["x", "y"]].to_numpy(float, copy=True)
+    if units == "fraction":
+        position *= frame
+    if origin == "center":
+        position += frame / 2
+    if y_axis == "up":
+        position[:, 1] = frame[:, 1] - position[:, 1]
+    return position - (frame - size) / 2

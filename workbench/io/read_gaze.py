@@ -10,14 +10,13 @@ import xarray as xr
 
 from workbench import schema
 from workbench.io.files import name_of
-from workbench.io.stimuli import list_files
-from workbench.io.tables.columns import GAZE_SPELLINGS, MILLISECONDS, roles_first
+from workbench.io.tables.columns import GAZE_SPELLINGS, roles_first
+from workbench.io.trackers import formats, placement
 from workbench.io.trackers.as_gaze import as_gaze
 from workbench.io.trackers.as_study import as_study_rows as as_study_rows
-from workbench.io.trackers.formats import SUFFIXES, read_recording
+from workbench.io.trackers.formats import SUFFIXES as SUFFIXES
 from workbench.io.trackers.formats import own_format as own_format
-from workbench.io.trackers.placement import onto_images
-from workbench.io.trackers.recording import px_per_degree as mean_px_per_degree
+from workbench.io.trackers.recording import ReadOptions, Recording
 
 
 def read_gaze(
@@ -46,13 +45,15 @@ def read_gaze(
         A file or DataFrame, a list of them, or a folder. The format is recognised. Without a
         subject in it, a file's name is the subject.
     px_per_degree
-        Screen pixels per degree. Or give the screen's width `screen_cm` and the viewing
-        `distance_cm`. EyeLink and BIDS files state it.
+        Screen pixels per degree of visual angle. EyeLink and BIDS files state it.
     screen
         The screen's width and height in pixels, if the file does not state them.
+    screen_cm, distance_cm
+        The screen's width and the viewing distance in cm, which together replace `px_per_degree`.
     size, stimuli
-        The pictures' size, or their folder. A picture is taken to be centred on the screen and
-        unscaled, unless the file says otherwise. Without either, it fills the screen.
+        The pictures' width and height in pixels, or their folder. A picture is taken to be centred
+        on the screen and unscaled, unless the file says otherwise. Without either, it fills the
+        screen.
     images
         Each trial's picture by the trial's label, if the file does not name it.
     eye
@@ -69,37 +70,72 @@ def read_gaze(
     -------
     ``time`` (ms), ``x``, ``y`` and ``pupil`` over (trial, sample), with NaN for lost samples, and
     the tracker's own fixations as ``tracker_*`` over (trial, event). Coordinates are the picture's.
+
+    Examples
+    --------
+    An 800 x 600 picture in the middle of the screen, and a sample that the tracker lost:
+
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"time [s]": [0, 0.004, 0.008], "x": [512, 0, 515], "y": [384, 0, 380]})
+    >>> gaze = wb.read_gaze(table, screen=(1024, 768), size=(800, 600), px_per_degree=35)
+    >>> wb.to_table(gaze)[["time", "x", "y"]]
+       time      x      y
+    0   0.0  400.0  300.0
+    1   4.0    NaN    NaN
+    2   8.0  403.0  296.0
     """
-    schema.check_choice("time_unit", time_unit, (None, *MILLISECONDS))
     schema.check_choice("units", units, ("pixels", "fraction"))
-    given = roles_first(columns, GAZE_SPELLINGS)
-    if isinstance(source, str | PathLike) and Path(source).expanduser().is_dir():
-        source = [
-            path for path in list_files(source, SUFFIXES).values() if "events." not in path.name
-        ]
-    parts = []
-    for part in source if isinstance(source, list | tuple) else [source]:
-        recording = read_recording(part, given, eye, start_message, decimal, time_unit, encoding)
+    options = ReadOptions(
+        columns=roles_first(columns, GAZE_SPELLINGS),
+        eye=eye,
+        start_message=start_message,
+        time_unit=time_unit,
+        decimal=decimal,
+        encoding=encoding,
+    )
+    options.check()
+    recordings = []
+    for part in _list_sources(source):
+        name = name_of(part)
+        recording = formats.read_recording(part, options)
         if recording.samples.empty:
-            raise ValueError(
-                f"{name_of(part)} holds no samples. If it lists fixations, use read_fixations."
-            )
-        recording = recording._replace(fraction=recording.fraction or units == "fraction")
-        if (screen_cm is None) != (distance_cm is None) or (
-            screen_cm and not (screen or recording.screen)
-        ):
-            raise ValueError(
-                "Degrees from the geometry need screen, screen_cm and distance_cm together."
-            )
-        scale = px_per_degree
-        if screen_cm and distance_cm:
-            scale = mean_px_per_degree(
-                (screen or recording.screen or (0, 0))[0], screen_cm, distance_cm
-            )
+            raise ValueError(f"{name} holds no samples. If it lists fixations, use read_fixations.")
+        if units == "fraction":
+            recording = recording._replace(fraction=True)
         if images is not None:
-            labels = recording.trials.get("label", pd.Series(recording.trials.index.astype(str)))
-            recording.trials["image"] = labels.map({str(key): name for key, name in images.items()})
-        parts.append(onto_images(recording, name_of(part), screen, size, stimuli, scale))
-    if not parts:
+            recording = _with_images(recording, images)
+        measured = _from_geometry(screen or recording.screen, screen_cm, distance_cm)
+        display = placement.Display(screen, size, stimuli, measured or px_per_degree)
+        recordings.append(placement.onto_images(recording, name, display))
+    return as_gaze(recordings)
+
+
+def _list_sources(source: Any) -> list[Any]:
+    if isinstance(source, str | PathLike) and Path(source).expanduser().is_dir():
+        source = formats.recordings_in(source)
+    if not isinstance(source, list | tuple):
+        return [source]
+    if not source:
         raise ValueError("The list of recordings is empty. Check the pattern that found them.")
-    return as_gaze(parts)
+    return list(source)
+
+
+def _with_images(recording: Recording, images: Mapping[str, str]) -> Recording:
+    """Name each trial's picture by its label or, if trials have none, by its position."""
+    trials = recording.trials
+    labels = trials["label"] if "label" in trials else pd.Series(trials.index.astype(str))
+    names = labels.map({str(label): name for label, name in images.items()})
+    return recording._replace(trials=trials.assign(image=names))
+
+
+def _from_geometry(
+    screen: tuple[float, float] | None, screen_cm: float | None, distance_cm: float | None
+) -> float | None:
+    """Screen pixels per degree, if the user has measured the set-up."""
+    if screen_cm is None and distance_cm is None:
+        return None
+    if not (screen and screen_cm and distance_cm):
+        raise ValueError(
+            "Degrees from the geometry need screen, screen_cm and distance_cm together."
+        )
+    return placement.px_per_degree(screen[0], screen_cm, distance_cm)

@@ -8,21 +8,18 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io.forced_starts import _forced_starts
+from workbench.io.forced_starts import forced_starts
 
-MAX_SLOTS = 200_000_000
+MAX_SLOTS = 200_000_000  # cells in a padded variable
 DROP_REASONS = {
     "dropped_missing": "without a position",
     "dropped_off_image": "off the image",
     "dropped_forced_start": "at a forced start",
+    "dropped_without_picture": "while no picture was shown",
 }
-
-
-def _ranks(labels: pd.Series) -> np.ndarray:
-    codes, distinct = pd.factorize(labels)
-    return pd.Index(schema.natural_order(map(str, distinct))).get_indexer(distinct.astype(str))[
-        codes
-    ]
+_FIRST_COLUMNS = ["x", "y", "subject", "trial", "order", "onset", "duration"]
+_LARGEST_FRACTION = 1.5  # gaze strays a little beyond the edge
+_TINY_IMAGE = 8  # px; on one that is no larger, pixels cannot be told from fractions
 
 
 def check_pair(name: str, value: object) -> np.ndarray:
@@ -33,23 +30,34 @@ def check_pair(name: str, value: object) -> np.ndarray:
     return pair
 
 
+def look_like_fractions(position: np.ndarray, on_large_image: np.ndarray | bool) -> bool:
+    """Whether nearly all these (x, y) lie within a pixel or so of a large image's corner."""
+    is_small = (np.abs(position) <= _LARGEST_FRACTION).all(axis=1)
+    return (is_small & on_large_image).mean() > 0.9
+
+
 def describe_images(images: pd.DataFrame) -> xr.Dataset:
     """A study without fixations, from a table of widths and heights indexed by image label."""
     sizes = images[["width", "height"]].to_numpy(float)
-    if (wrong := ~((sizes >= 1) & (sizes <= schema.MAX_SIDE) & (sizes % 1 == 0)).all(axis=1)).any():
-        width, height = sizes[wrong][0]
+    is_possible = ((sizes >= 1) & (sizes <= schema.MAX_SIDE) & (sizes % 1 == 0)).all(axis=1)
+    if not is_possible.all():
+        first = np.argmin(is_possible)
+        width, height = sizes[first]
         raise ValueError(
-            f"The image {images.index[wrong][0]!r} has the size {width:g}x{height:g}. Width and "
+            f"The image {images.index[first]!r} has the size {width:g}x{height:g}. Width and "
             f"height must be whole numbers of pixels from 1 to {schema.MAX_SIDE}."
         )
-    images = images.astype({"width": int, "height": int})
-    for name, default in {"px_per_degree": np.nan, "stimulus": ""}.items():
-        images[name] = images.get(name, default)
-    scale = images["px_per_degree"] = images["px_per_degree"].astype(float)
-    if (wrong := (scale <= 0) | np.isinf(scale)).any():
-        raise ValueError(f"px_per_degree must be a positive number, not {scale[wrong].iloc[0]:g}.")
+    images = images.assign(
+        px_per_degree=images.get("px_per_degree", np.nan), stimulus=images.get("stimulus", "")
+    )
+    images = images.astype({"width": int, "height": int, "px_per_degree": float})
+    scales = images["px_per_degree"]
+    impossible = scales[(scales <= 0) | np.isinf(scales)]
+    if len(impossible):
+        raise ValueError(f"px_per_degree must be a positive number, not {impossible.iloc[0]:g}.")
+    labels = pd.Index(images.index, dtype=object, name="image")
     coords = {name: ("image", images[name].to_numpy()) for name in images}
-    return xr.Dataset(coords={"image": pd.Index(images.index, dtype=object, name="image")} | coords)
+    return xr.Dataset(coords={"image": labels} | coords)
 
 
 def build_study(
@@ -61,52 +69,74 @@ def build_study(
     rows = _in_viewing_order(rows.assign(image=images.index.get_indexer(rows["image"])))
     image = rows.pop("image").to_numpy()
     is_first = rows.pop("is_first").to_numpy()
-    position, size = rows[["x", "y"]].to_numpy(float), schema.image_sizes(described)[image]
+    position = rows[["x", "y"]].to_numpy(float)
+    size = schema.image_sizes(described)[image]
 
-    missing = ~np.isfinite(position).all(axis=1)
-    usable = ((position >= 0) & (position < size)).all(axis=1)
+    has_position = np.isfinite(position).all(axis=1)
+    on_image = ((position >= 0) & (position < size)).all(axis=1)
     # Where the tracker recorded the pictures' places, people really looked elsewhere.
-    if not (attrs.get("placed_by_file") and usable.any()):
-        _check_frame(position[~missing], size[~missing], usable[~missing])
-    forced = is_first & usable & (forced_start == "drop")
-    if forced_start == "detect":
-        degrees = (position - size / 2) / schema.px_per_degree(described)[image, None]
-        forced[usable] = _forced_starts(degrees[usable], image[usable], is_first[usable])
-    counts = [int(dropped.sum()) for dropped in (missing, ~usable & ~missing, forced)]
+    if not (attrs.get("placed_by_file") and on_image.any()):
+        _check_frame(position[has_position], size[has_position], on_image[has_position])
 
-    kept = usable & ~forced
-    if (slots := len(images) * np.bincount(image, minlength=1).max()) > MAX_SLOTS:
+    is_forced = np.zeros(len(rows), bool)
+    if forced_start == "drop":
+        is_forced = is_first & on_image
+    elif forced_start == "detect":
+        degrees = (position - size / 2) / schema.px_per_degree(described)[image, None]
+        is_forced[on_image] = forced_starts(degrees[on_image], image[on_image], is_first[on_image])
+
+    slots = len(images) * np.bincount(image, minlength=1).max()
+    if slots > MAX_SLOTS:
         raise ValueError(
             f"Images times the most fixations on one image comes to {slots:,}, over the limit of "
             f"{MAX_SLOTS:,}. Read the crowded images as a study of their own."
         )
+    kept = on_image & ~is_forced
     study = schema.from_rows(rows[kept], image[kept], described.coords)
-    attrs.update(zip(DROP_REASONS, counts, strict=True))
+    attrs["dropped_missing"] = int((~has_position).sum())
+    attrs["dropped_off_image"] = int((has_position & ~on_image).sum())
+    attrs["dropped_forced_start"] = int(is_forced.sum())
     return schema.finish(study, **attrs)
 
 
 def _in_viewing_order(rows: pd.DataFrame) -> pd.DataFrame:
     """Sort by image, subject, trial and time; fill in `trial` and `order`; add `is_first`."""
     rows = rows.reset_index(drop=True)
-    clocks = [name for name in ("order", "onset") if name in rows and rows[name].notna().any()]
+    has_order = _has_values(rows, "order")
     subject = _ranks(rows["subject"])
-    if "trial" not in rows:
+    if "trial" not in rows and has_order:
         # A fixation number that comes again belongs to a further viewing.
-        keys = [rows["image"], subject, rows["order"]] if "order" in clocks else None
-        rows["trial"] = rows.groupby(keys).cumcount().fillna(0) + 1.0 if keys else 1.0
+        repeats = rows.groupby([rows["image"], subject, rows["order"]]).cumcount()
+        rows["trial"] = repeats.fillna(0) + 1.0
+    elif "trial" not in rows:
+        rows["trial"] = 1.0
     trial = rows["trial"].fillna(-1) if rows["trial"].dtype.kind in "fiu" else _ranks(rows["trial"])
-    viewing = np.stack([np.asarray(trial, float), subject, rows["image"]])
-    order = np.lexsort([*(rows[name] for name in reversed(clocks)), *viewing])
-    rows, viewing = rows.iloc[order], viewing[:, order]
 
-    is_first = np.diff(viewing, prepend=np.nan).any(axis=0)
-    if "order" in clocks:  # a trial whose first fixation was removed has no first
-        is_first &= rows["order"].to_numpy() <= (0 if (rows["order"] == 0).any() else 1)
+    viewing = np.stack([rows["image"], subject, np.asarray(trial, float)])
+    times = [rows[name] for name in ("order", "onset") if _has_values(rows, name)]
+    by_viewing_and_time = np.lexsort([*viewing, *times][::-1])  # it sorts by its last key first
+    rows = rows.iloc[by_viewing_and_time]
+    is_first = np.diff(viewing[:, by_viewing_and_time], prepend=np.nan).any(axis=0)
+
+    if has_order:  # a trial whose first fixation was removed has no first
+        first_number = 0 if (rows["order"] == 0).any() else 1
+        is_first &= rows["order"].to_numpy() <= first_number
     else:
-        index = np.arange(len(rows))
-        rows = rows.assign(order=index - np.maximum.accumulate(index * is_first) + 1.0)
-    usual = ["x", "y", "subject", "trial", "order", "onset", "duration"]
-    return rows.reindex(columns=list(dict.fromkeys([*usual, *rows]))).assign(is_first=is_first)
+        start_of_trial = np.flatnonzero(is_first)[np.cumsum(is_first) - 1]
+        rows = rows.assign(order=np.arange(len(rows)) - start_of_trial + 1.0)
+    other_columns = [name for name in rows if name not in _FIRST_COLUMNS]
+    return rows.reindex(columns=_FIRST_COLUMNS + other_columns).assign(is_first=is_first)
+
+
+def _has_values(rows: pd.DataFrame, name: str) -> bool:
+    return name in rows and rows[name].notna().any()
+
+
+def _ranks(labels: pd.Series) -> np.ndarray:
+    """Each label's place in the natural order, in which s2 comes before s10."""
+    codes, distinct = pd.factorize(labels)
+    in_order = pd.Index(schema.natural_order(map(str, distinct)))
+    return in_order.get_indexer(distinct.astype(str))[codes]
 
 
 def _check_frame(position: np.ndarray, size: np.ndarray, on_image: np.ndarray) -> None:
@@ -116,7 +146,7 @@ def _check_frame(position: np.ndarray, size: np.ndarray, on_image: np.ndarray) -
     (left, top), (right, bottom) = np.percentile(position, [1, 99], axis=0, method="nearest")
     found = f"x runs from {left:.4g} to {right:.4g} and y from {top:.4g} to {bottom:.4g}"
     width, height = size[0]
-    if ((np.abs(position) <= 1.5).all(axis=1) & (size.min(axis=1) > 8)).mean() > 0.9:
+    if look_like_fractions(position, size.min(axis=1) > _TINY_IMAGE):
         raise ValueError(
             f"The coordinates look like fractions, not pixels: {found}. Pass units='fraction'."
         )
@@ -130,8 +160,7 @@ def _check_frame(position: np.ndarray, size: np.ndarray, on_image: np.ndarray) -
 
 def dropped_summary(study: xr.Dataset) -> str:
     """A sentence on the fixations that reading left out, or "" if it kept them all."""
-    reasons = DROP_REASONS | {"dropped_without_picture": "while no picture was shown"}
-    counts = {reason: study.attrs.get(key, 0) for key, reason in reasons.items()}
+    counts = {reason: study.attrs.get(key, 0) for key, reason in DROP_REASONS.items()}
     parts = [f"{count:,} {reason}" for reason, count in counts.items() if count]
     return f"Fixations left out: {', '.join(parts)}." if parts else ""
 

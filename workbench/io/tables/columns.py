@@ -1,9 +1,11 @@
 """Recognise what a table's columns hold from their usual spellings."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
+# The pattern of each role's names: in lower case, and without punctuation, spaces or a unit.
 Spellings = Mapping[str, re.Pattern[str]]
+MAX_NAME_LENGTH = 200  # a longer cell is no column's name, and would slow the patterns down
 
 _UNIT = re.compile(
     r"[\s_\-.(\[]+(px|pix|pixels?|ms|msec|s|secs?|seconds|us|[µμ]s|ns|deg|dva)[)\]]?$", re.I
@@ -31,29 +33,39 @@ FIXATION_SPELLINGS: Spellings = {
         "px_per_degree": "(px|pix|pixels?)per(degree|deg|dva)|ppd",
     }.items()
 }
-GAZE_SPELLINGS: Spellings = (
-    {role: FIXATION_SPELLINGS[role] for role in ("image", "subject", "trial", "x", "y")}
-    | {
-        "time": re.compile("(sample|gaze|recording)?time(stamp)?|t|ts"),
-        "valid": re.compile("valid(ity)?"),
-    }
-    | {"pupil": re.compile("pupil(size|diameter|area)?")}
-    | {
-        f"{eye}_{part}": re.compile(
-            f"(gaze)?(({eye}|{eye[0]})(eye|gaze)?{part}|{part}({eye}|{eye[0]}))"
-        )
-        for eye in ("left", "right")
-        for part in ("x", "y", "pupil")
-    }
-)
+
+
+def _of_eye(eye: str, part: str) -> re.Pattern[str]:
+    """Names such as left_x, LeftEyeX, lx and x_left."""
+    side = f"({eye}|{eye[0]})"
+    return re.compile(f"(gaze)?({side}(eye|gaze)?{part}|{part}{side})")
+
+
+GAZE_SPELLINGS: Spellings = {
+    **{role: FIXATION_SPELLINGS[role] for role in ("image", "subject", "trial", "x", "y")},
+    "time": re.compile("(sample|gaze|recording)?time(stamp)?|t|ts"),
+    "valid": re.compile("valid(ity)?"),
+    "pupil": re.compile("pupil(size|diameter|area)?"),
+    "left_x": _of_eye("left", "x"),
+    "left_y": _of_eye("left", "y"),
+    "left_pupil": _of_eye("left", "pupil"),
+    "right_x": _of_eye("right", "x"),
+    "right_y": _of_eye("right", "y"),
+    "right_pupil": _of_eye("right", "pupil"),
+}
+# Each unit of time in milliseconds.
 MILLISECONDS: dict[str, float] = {
     "ms": 1.0,
     "msec": 1.0,
     "us": 1e-3,
-    "µs": 1e-3,
-    "μs": 1e-3,
+    "µs": 1e-3,  # with the micro sign
+    "μs": 1e-3,  # with the Greek letter
     "ns": 1e-6,
-} | dict.fromkeys(("s", "sec", "secs", "seconds"), 1000.0)
+    "s": 1000.0,
+    "sec": 1000.0,
+    "secs": 1000.0,
+    "seconds": 1000.0,
+}
 
 
 def unit_of(name: str) -> str:
@@ -63,6 +75,7 @@ def unit_of(name: str) -> str:
 
 
 def _bare(name: str) -> str:
+    """A name in the form that spellings match."""
     return re.sub(r"[\W_]+", "", _UNIT.sub("", name)).casefold()
 
 
@@ -70,22 +83,35 @@ def candidates(
     names: Iterable[str], spellings: Spellings, given: Mapping[str, str]
 ) -> dict[str, list[str]]:
     """The columns that could fill each role, narrowed to the best kind of match."""
-    bare = {name: _bare(name) for name in names if len(name) < 200}
-    chosen = {role: name.strip().casefold() for role, name in given.items()}
+    bare = {name: _bare(name) for name in names if len(name) < MAX_NAME_LENGTH}
+    taken = {_caseless(name) for name in given.values()}
+    free = {name: bare[name] for name in bare if _caseless(name) not in taken}
     found = {}
     for role, pattern in spellings.items():
         if role in given:
-            ranks = [
-                [given[role]],
-                [name for name in bare if name.strip().casefold() == chosen[role]],
-            ]
+            found[role] = _called(given[role], bare)
         else:
-            free = [name for name in bare if name.strip().casefold() not in chosen.values()]
-            usual = [name for name in free if pattern.fullmatch(bare[name])]
-            exact = [name for name in usual if bare[name] == _bare(role)]
-            ranks = [[role] if role in free else [], exact, usual]
-        found[role] = next((rank for rank in ranks if rank and rank[0] in bare), [])
-    return {role: names for role, names in found.items() if names}
+            found[role] = _spelled_like(role, pattern, free)
+    return {role: options for role, options in found.items() if options}
+
+
+def _caseless(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _called(wanted: str, names: Collection[str]) -> list[str]:
+    """The column with this very name, or else those that have it in another letter case."""
+    if wanted in names:
+        return [wanted]
+    return [name for name in names if _caseless(name) == _caseless(wanted)]
+
+
+def _spelled_like(role: str, pattern: re.Pattern[str], bare: Mapping[str, str]) -> list[str]:
+    """The column named as the role; or else those that nearly are; or else its other spellings."""
+    if role in bare:
+        return [role]
+    usual = [name for name in bare if pattern.fullmatch(bare[name])]
+    return [name for name in usual if bare[name] == _bare(role)] or usual
 
 
 def match_columns(
@@ -94,21 +120,21 @@ def match_columns(
     """Each role's column. All that is missing or ambiguous goes into one error."""
     names = list(names)
     found = candidates(names, spellings, given)
-    missing = [role for role in dict.fromkeys([*required, *given]) if role not in found]
-    problems = [
-        f"there is no column {given[role]!r}" if role in given else f"no column looks like {role}"
-        for role in missing
-    ] + [
-        f"{role} could be {' or '.join(map(repr, options))}"
-        for role, options in found.items()
-        if len(options) > 1
-    ]
+    problems = {}
+    for role in [*required, *given]:
+        if role not in found and role in given:
+            problems[role] = f"there is no column {given[role]!r}"
+        elif role not in found:
+            problems[role] = f"no column looks like {role}"
+    for role, options in found.items():
+        if len(options) > 1:
+            problems[role] = f"{role} could be {' or '.join(map(repr, options))}"
     if problems:
-        role = missing[0] if missing else next(r for r in found if len(found[r]) > 1)
+        example = next(iter(problems))
         shown = ", ".join(repr(name[:40]) for name in names[:30])
         raise ValueError(
-            f"In this table {'; '.join(problems)}. Its columns are {shown}. "
-            f"Say which is which, as in columns={{{role!r}: 'its name'}}."
+            f"In this table {'; '.join(problems.values())}. Its columns are {shown}. "
+            f"Say which is which, as in columns={{{example!r}: 'its name'}}."
         )
     return {role: options[0] for role, options in found.items()}
 

@@ -1,50 +1,84 @@
-"""Text tables."""
+"""The table in a text file, whatever its separator and the title rows above it."""
 
 import csv
 import io
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from workbench.io.files import read_text
-from workbench.io.tables.header import MAX_TITLE_ROWS, HeaderScore
+from workbench.io.tables.header import MAX_TITLE_ROWS, HeaderScore, ScoreHeader
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
+# They take trailing separators, and show the rows that a stray separator has shifted.
+_SPARE_COLUMNS = 2
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    head = line[: csv.field_size_limit()].strip("\n" if separator != " " else None)
-    return next(csv.reader([head], delimiter=separator, skipinitialspace=True), [])
+class _Header(NamedTuple):
+    """A line, split at one of the separators."""
+
+    row: int  # counting from 0
+    separator: str
+    names: list[str]
+    score: HeaderScore
 
 
-def _read_text(
-    path: Path, score_header: HeaderScore, encoding: str
-) -> tuple[list[str], pd.DataFrame]:
+def read_delimited(path: Path, score_header: ScoreHeader, encoding: str) -> pd.DataFrame:
+    """The cells under the best header, as text, indexed by their row numbers.
+
+    The text above the header is kept in ``attrs["preamble"]``.
+    """
     stream = io.StringIO(read_text(path, encoding))
-    lines = list(islice(stream, MAX_TITLE_ROWS))
-    headers = [
-        (row, separator, _cells(line.lstrip("#\ufeff"), separator))
-        for row, line in enumerate(lines)
-        for separator in SEPARATORS
-        if line.strip(" \t\n,;")
-    ]
+    first_lines = list(islice(stream, MAX_TITLE_ROWS))
+    header = _find_header(path, first_lines, score_header)
+    stream.seek(sum(map(len, first_lines[: header.row + 1])))
+    body = _read_body(path, stream, header, first_lines)
+    body.index += header.row + 2  # the row after the header, counting from 1
+    body.attrs["preamble"] = "".join(first_lines[: header.row])
+
+    width = 1 + max((n for n, name in enumerate(header.names) if name.strip()), default=0)
+    is_shifted = (body.iloc[:, width:] != "").any(axis=1)
+    if is_shifted.any():
+        raise ValueError(
+            f"Row {is_shifted.idxmax()} of {path.name} has more cells than the header has names. "
+            f"Name every column, and quote labels and numbers that contain {header.separator!r}."
+        )
+    return body.iloc[:, :width].set_axis(header.names[:width], axis=1)
+
+
+def _find_header(path: Path, lines: list[str], score_header: ScoreHeader) -> _Header:
+    """Try each line with each separator. Of equally good ones, the first wins."""
+    headers = []
+    for row, line in enumerate(lines):
+        if not line.strip(" \t\n,;"):
+            continue
+        for separator in SEPARATORS:
+            names = _cells(line.lstrip("#\ufeff"), separator)
+            headers.append(_Header(row, separator, names, HeaderScore(*score_header(names))))
     if not headers:
         raise ValueError(f"{path.name} is empty.")
     # A sentence above the table may name the columns too, so spaces count last.
-    row, separator, header = max(
-        headers, key=lambda c: (score_header(c[2]), c[1] != " ", len(c[2]), -c[0])
-    )
-    stream.seek(sum(map(len, lines[: row + 1])))
-    # Spare columns take trailing separators, and show rows that a stray separator has shifted.
-    width = max(len(header), *(len(_cells(line, separator)) for line in lines[row:])) + 2
-    ragged = score_header(header)[1]
+    return max(headers, key=lambda one: (one.score, one.separator != " ", len(one.names)))
+
+
+def _read_body(
+    path: Path, stream: io.StringIO, header: _Header, first_lines: list[str]
+) -> pd.DataFrame:
+    if header.score.allows_ragged_rows:
+        columns = range(len(header.names))
+        used_columns = columns  # pandas then ignores further cells
+    else:
+        widths = [len(_cells(line, header.separator)) for line in first_lines[header.row :]]
+        columns = range(max(len(header.names), *widths) + _SPARE_COLUMNS)
+        used_columns = None
     try:
-        body = pd.read_csv(
+        return pd.read_csv(
             stream,
-            sep=separator,
-            names=range(len(header) if ragged else width),
-            usecols=range(len(header)) if ragged else None,
+            sep=header.separator,
+            names=columns,
+            usecols=used_columns,
             dtype=object,
             na_filter=False,
             skip_blank_lines=False,
@@ -55,12 +89,9 @@ def _read_text(
             f"{path.name} has a stray quote or separator, counting from its header: "
             f"{str(error).strip()}. Mend that row."
         ) from error
-    body.index += row + 2
-    body.attrs["preamble"] = "".join(lines[:row])
-    last_named = max((n for n, name in enumerate(header) if name.strip()), default=0)
-    if (shifted := (body.iloc[:, last_named + 1 :] != "").any(axis=1)).any():
-        raise ValueError(
-            f"Row {shifted.idxmax()} of {path.name} has more cells than the header has names. Name "
-            f"every column, and quote labels and numbers that contain {separator!r}."
-        )
-    return header[: last_named + 1], body.iloc[:, : last_named + 1]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    line = line[: csv.field_size_limit()]
+    line = line.strip() if separator == " " else line.strip("\n")
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])

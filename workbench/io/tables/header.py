@@ -1,7 +1,17 @@
-"""Finding the header."""
+"""How a table's header is told from the title rows above it."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 MAX_TITLE_ROWS = 200
-# How much a row looks like the header, and whether it is a tracker's, whose rows may be ragged.
-HeaderScore = Callable[[Sequence[str]], tuple[int, bool]]
+
+
+class HeaderScore(NamedTuple):
+    """How much a row looks like the header. Scores compare as tuples, and the highest wins."""
+
+    matches: int  # how many of its cells are names that the reader knows
+    allows_ragged_rows: bool = False  # trackers write messages of any width between their rows
+
+
+# From a row's cells to the fields of a HeaderScore.
+ScoreHeader = Callable[[Sequence[str]], tuple[int, bool]]

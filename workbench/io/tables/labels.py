@@ -1,4 +1,4 @@
-"""Columns of text."""
+"""Columns of text: labels, subjects and flags. Each distinct value is converted only once."""
 
 import re
 from collections.abc import Sequence
@@ -7,37 +7,54 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+# A spreadsheet takes a cell that starts like this for a formula.
 FORMULA_START = r"[=+\-@\t\r]"
 
 
 def as_labels(column: pd.Series) -> np.ndarray:
     """A column as text, "" where it is missing. Whole numbers lose their ".0"."""
-
-    def label(value: object) -> str:
-        whole = isinstance(value, float | np.floating) and float(value).is_integer()
-        text = f"{value:.0f}" if whole else str(value).strip()
-        return re.sub(f"^'(?={FORMULA_START})", "", text)  # undoes write_table's guard
-
-    codes, values = pd.factorize(column)
-    labels = [*map(label, values), ""]
-    if column.name == "subject":
-        labels = [normalize("NFC", name) for name in labels]
-        _check_one_spelling(labels)
+    codes, labels = _distinct_labels(column)
     return np.array(labels, dtype=object)[codes]
+
+
+def as_subjects(column: pd.Series) -> np.ndarray:
+    """As `as_labels`, with accents in one encoding. Two spellings of one name are refused."""
+    codes, labels = _distinct_labels(column)
+    subjects = [normalize("NFC", label) for label in labels]
+    _check_one_spelling(subjects)
+    return np.array(subjects, dtype=object)[codes]
 
 
 def as_flags(column: pd.Series) -> pd.Series:
     """A column of keywords in lower case. A table saved by pandas or Excel may say 1.0 for 1."""
-    codes, labels = pd.factorize(as_labels(column))
-    words = np.array([re.sub(r"[.,]0+$", "", label.lower()) for label in labels], dtype=object)
-    return pd.Series(words[codes], column.index)
+    codes, labels = _distinct_labels(column)
+    words = [re.sub(r"[.,]0+$", "", label.lower()) for label in labels]
+    return pd.Series(np.array(words, dtype=object)[codes], column.index)
+
+
+def is_among(column: pd.Series, keywords: Sequence[str]) -> np.ndarray:
+    """Whether each cell is one of these keywords, which are in lower case."""
+    return as_flags(column).isin(keywords).to_numpy()
+
+
+def _distinct_labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's position in a list of labels, and that list."""
+    codes, values = pd.factorize(column)
+    return codes, [*map(_label, values), ""]  # a missing cell has the code -1
+
+
+def _label(value: object) -> str:
+    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    text = f"{value:.0f}" if is_whole else str(value).strip()
+    return re.sub(f"^'(?={FORMULA_START})", "", text)  # undoes write_table's guard
 
 
 def _check_one_spelling(subjects: Sequence[str]) -> None:
     """One person read as two would predict their own held-out fixations."""
-    first: dict[str, str] = {}
+    first_spellings: dict[str, str] = {}
     for name in subjects:
-        other = first.setdefault(normalize("NFKC", name).casefold().removesuffix("."), name)
+        simplified = normalize("NFKC", name).casefold().removesuffix(".")
+        other = first_spellings.setdefault(simplified, name)
         if other and name and other != name:
             raise ValueError(
                 f"The subjects {other!r} and {name!r} differ only in spelling. Spell them alike if "

@@ -1,48 +1,47 @@
-"""Tables as people save them: find the header and separator, and read numbers without guessing."""
+"""A table from a file or a DataFrame, with plain column names and nothing but its data."""
 
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from workbench.io.files import read_json as read_json
 from workbench.io.files import read_text as read_text
-from workbench.io.tables.delimited import _read_text
-from workbench.io.tables.header import HeaderScore
+from workbench.io.tables import delimited, labels, workbook
+from workbench.io.tables.header import HeaderScore, ScoreHeader
 from workbench.io.tables.labels import as_flags as as_flags
-from workbench.io.tables.labels import as_labels as as_labels
 from workbench.io.tables.numbers import as_numbers as as_numbers
 from workbench.io.tables.numbers import as_numbers_or_labels as as_numbers_or_labels
 from workbench.io.tables.numbers import find_decimal_mark as find_decimal_mark
-from workbench.io.tables.workbook import _read_workbook
 
-SUMMARY_ROWS = ("total", "grand total", "sum", "mean", "average")
+SUMMARY_WORDS = ("total", "grand total", "sum", "mean", "average")
+_MAX_SUMMARY_ROWS = 10
 
 
-def load(source: object, score_header: HeaderScore, encoding: str) -> pd.DataFrame:
-    """A DataFrame with plain, distinct column names, or a file's table."""
+def load(source: object, score_header: ScoreHeader, encoding: str) -> pd.DataFrame:
+    """A DataFrame with plain, distinct column names, or a file's table.
+
+    A file's cells are read as text, from the row that `score_header` rates highest. The index holds
+    its row numbers, for error messages.
+    """
     if isinstance(source, str | PathLike):
-        return read_table(Path(source).expanduser(), score_header, encoding)
-    if not isinstance(source, pd.DataFrame):
-        raise ValueError(f"Expected a path or a DataFrame, but got a {type(source).__name__}.")
-    named = [name for name in source.index.names if name and name not in source.columns]
-    table = (source.reset_index(named) if named else source).rename(columns=str)
-    if table.columns.has_duplicates:
-        raise ValueError("Two columns of the table have the same name. Rename or remove one.")
-    return table
+        return _from_file(Path(source).expanduser(), score_header, encoding)
+    if isinstance(source, pd.DataFrame):
+        return _from_dataframe(source)
+    raise ValueError(f"Expected a path or a DataFrame, but got a {type(source).__name__}.")
 
 
 def named_columns(
     source: object, names: Sequence[str], optional: Sequence[str] = ()
 ) -> pd.DataFrame:
     """These columns of a table, whatever their letter case, without blank rows."""
-    table = load(
-        source,
-        lambda header: (len({c.strip().lower() for c in header} & set(names)), False),
-        "utf-8-sig",
-    )
-    table = table.rename(columns=str.lower)
+
+    def score_header(cells: Sequence[str]) -> HeaderScore:
+        return HeaderScore(len({cell.strip().lower() for cell in cells} & set(names)))
+
+    table = load(source, score_header, "utf-8-sig").rename(columns=str.lower)
     if missing := [name for name in names if name not in table]:
         raise ValueError(
             f"The table has no column {' or '.join(missing)}. It needs {', '.join(names)}."
@@ -55,26 +54,44 @@ def without_blank_rows(table: pd.DataFrame) -> pd.DataFrame:
     return table[(table.notna() & (table != "")).any(axis=1)]
 
 
-def read_table(path: Path, score_header: HeaderScore, encoding: str) -> pd.DataFrame:
-    """Read every cell as text, from the row that `score_header` rates highest.
+def as_labels(column: pd.Series) -> np.ndarray:
+    """`labels.as_subjects` for a column called subject, and `labels.as_labels` for any other."""
+    return labels.as_subjects(column) if column.name == "subject" else labels.as_labels(column)
 
-    The index holds the file's row numbers, for error messages.
-    """
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        header, body = _read_workbook(path, score_header)
+
+def _from_dataframe(table: pd.DataFrame) -> pd.DataFrame:
+    if levels := [name for name in table.index.names if name and name not in table.columns]:
+        table = table.reset_index(levels)
+    table = table.rename(columns=str)
+    if table.columns.has_duplicates:
+        raise ValueError("Two columns of the table have the same name. Rename or remove one.")
+    return table
+
+
+def _from_file(path: Path, score_header: ScoreHeader, encoding: str) -> pd.DataFrame:
+    if path.suffix.lower() in workbook.SUFFIXES:
+        table = workbook.read_workbook(path, score_header)
     else:
-        header, body = _read_text(path, score_header, encoding)
-    body.columns = pd.Index([name.strip() for name in header])
-    named = body.loc[:, body.columns != ""]
-    if named.columns.has_duplicates:
-        twice = named.columns[named.columns.duplicated()][0]
+        table = delimited.read_delimited(path, score_header, encoding)
+    table.columns = pd.Index([name.strip() for name in table.columns])
+    table = table.loc[:, table.columns != ""]
+    if table.columns.has_duplicates:
+        twice = table.columns[table.columns.duplicated()][0]
         raise ValueError(f"{path.name} has two columns called {twice!r}. Rename or remove one.")
-    # Files joined end to end repeat their header.
-    suspects = named[named.iloc[:, 0].str.strip("\ufeff ") == named.columns[0]]
-    repeats = (suspects.iloc[:, 1:].map(str.strip) == named.columns[1:]).all(axis=1)
-    named = named.drop(suspects.index[repeats])
-    # A spreadsheet's summary under the data would pass for one more subject or image.
-    first = named.iloc[:, 0]
-    last = first.iloc[-10:]
-    summaries = last[last.str.strip(" :").str.lower().isin(SUMMARY_ROWS)]
-    return named.drop([row for row, word in summaries.items() if (first == word).sum() == 1])
+    return _without_summary_rows(_without_repeated_headers(table))
+
+
+def _without_repeated_headers(table: pd.DataFrame) -> pd.DataFrame:
+    """Files that were joined end to end repeat their header."""
+    suspects = table[table.iloc[:, 0].str.strip("\ufeff ") == table.columns[0]]
+    is_header = (suspects.iloc[:, 1:].map(str.strip) == table.columns[1:]).all(axis=1)
+    return table.drop(suspects.index[is_header])
+
+
+def _without_summary_rows(table: pd.DataFrame) -> pd.DataFrame:
+    """A spreadsheet's total under the data would pass for one more subject or image."""
+    first_column = table.iloc[:, 0]
+    last_cells = first_column.iloc[-_MAX_SUMMARY_ROWS:]
+    suspects = last_cells[last_cells.str.strip(" :").str.lower().isin(SUMMARY_WORDS)]
+    # A word that comes more than once is a real label.
+    return table.drop([row for row, word in suspects.items() if (first_column == word).sum() == 1])

@@ -1,7 +1,8 @@
-"""Columns of numbers."""
+"""Columns of numbers, with a decimal point or comma and with or without thousands separators."""
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -10,34 +11,40 @@ from workbench.io.tables.labels import as_labels
 
 MISSING = ("", ".", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 
+_NUMBER_WITH_COMMA = r"[-+−]?[\d.' \u00a0\u202f]*,[\d,.]+([eE].*)?"
+_MARK_AFTER_COMMA = r",.*[.,]"  # as in 1,234.5 or 1,234,567
+_COULD_BE_THOUSANDS = r"[-+−]?[1-9]\d{0,2},\d{3}"
+_CERTAIN_DECIMAL_POINT = r"\s*-?\d*\.(\d{1,2}|\d{4,})\s*"  # not followed by just three digits
+# A number would lose a leading zero, digits beyond a float's 15, or an underscore.
+_CHANGED_AS_NUMBER = r"^0\d|^\d{16}|_"
+
 
 def find_decimal_mark(columns: Sequence[pd.Series], *, tracker: bool = False) -> str:
     """Tell from a table's number columns whether its decimal mark is "." or ",".
 
     A tracker never groups thousands, so in its table any comma is the mark.
     """
-    doubtful = None
-    for column in columns:
-        if pd.api.types.is_numeric_dtype(column) or "," not in "".join(map(str, column.values)):
-            continue
+    ambiguous = None
+    for column in filter(_has_comma, columns):
         if tracker:
             return ","
         text = column.astype(str).str.strip()
-        with_comma = text[text.str.fullmatch(r"[-+−]?[\d.' \u00a0\u202f]*,[\d,.]+([eE].*)?")]
-        if with_comma.str.contains(r",.*[.,]").any():
+        with_comma = text[text.str.fullmatch(_NUMBER_WITH_COMMA)]
+        if with_comma.str.contains(_MARK_AFTER_COMMA).any():
             return "."
-        # Nothing here reaches 100,000 without smaller thousands beside it.
-        grouped = with_comma.str.fullmatch(r"[-+−]?[1-9]\d{0,2},\d{3}")
-        if not grouped.all() or (column.name in ("x", "y") and (with_comma.str.len() > 6).any()):
+        if not with_comma.str.fullmatch(_COULD_BE_THOUSANDS).all():
+            return ","
+        # No image is 100,000 pixels wide.
+        if column.name in ("x", "y") and (with_comma.str.len() > len("99,999")).any():
             return ","
         if len(with_comma):
-            doubtful = with_comma
-    if doubtful is None:
+            ambiguous = with_comma
+    if ambiguous is None:
         return "."
-    if any(c.astype(str).str.fullmatch(r"\s*-?\d*\.(\d{1,2}|\d{4,})\s*").any() for c in columns):
+    if any(column.astype(str).str.fullmatch(_CERTAIN_DECIMAL_POINT).any() for column in columns):
         return "."
     raise ValueError(
-        f"{doubtful.iloc[0]!r} in row {doubtful.index[0]} of the column {doubtful.name!r} could "
+        f"{ambiguous.iloc[0]!r} in row {ambiguous.index[0]} of the column {ambiguous.name!r} could "
         "have a decimal comma or a thousands separator. Pass decimal=',' or decimal='.'."
     )
 
@@ -48,36 +55,9 @@ def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
         return (column / pd.Timedelta(1, "ms")).to_numpy(float, na_value=np.nan)
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)
-    cells = column.to_numpy(object)
-    try:
-        plain = np.where(cells == "", "nan", cells)
-        if decimal == "," and "." not in (joined := "\0".join(plain)):
-            return np.array(joined.replace(",", ".").split("\0"), float)[: len(cells)]
-        if decimal == ".":
-            return plain.astype(float)
-    except (ValueError, TypeError):
-        pass  # the slower way below understands more, and says where it fails
-
-    group = r"[,' \u00a0\u202f]" if decimal == "." else r"[.' \u00a0\u202f]"
-    grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+({re.escape(decimal)}\d*)?")
-
-    def number(cell: object) -> float:
-        text = str(cell).strip().replace("−", "-")
-        if text.lower() in MISSING:
-            return np.nan
-        if isinstance(cell, str) and grouped.fullmatch(text):
-            text = re.sub(group, "", text)
-        try:
-            return float(text.replace(decimal, "."))
-        except ValueError:
-            row = column.index[np.argmax(cells == cell)]
-            raise ValueError(
-                f"{text[:40]!r} in row {row} of the column {column.name!r} is not a number. "
-                "Correct it, or leave the cell empty."
-            ) from None
-
-    codes, values = pd.factorize(column)
-    return np.array([*map(number, values), np.nan])[codes]
+    with suppress(ValueError, TypeError):
+        return _parse_at_once(column, decimal)
+    return _parse_each(column, decimal)
 
 
 def as_numbers_or_labels(column: pd.Series, decimal: str) -> np.ndarray:
@@ -86,7 +66,7 @@ def as_numbers_or_labels(column: pd.Series, decimal: str) -> np.ndarray:
         return as_numbers(column, decimal)
     labels = as_labels(column)
     distinct = pd.Series(pd.unique(labels), dtype=object)
-    if distinct.str.contains(r"^0\d|^\d{16}|_").any() or not distinct.str.contains(r"\d").any():
+    if distinct.str.contains(_CHANGED_AS_NUMBER).any() or not distinct.str.contains(r"\d").any():
         return labels
     for mark in (decimal, ","):
         try:
@@ -95,3 +75,43 @@ def as_numbers_or_labels(column: pd.Series, decimal: str) -> np.ndarray:
             continue
         return numbers[pd.Index(distinct).get_indexer(labels)]
     return labels
+
+
+def _has_comma(column: pd.Series) -> bool:
+    return not pd.api.types.is_numeric_dtype(column) and "," in "".join(map(str, column.values))
+
+
+def _parse_at_once(column: pd.Series, decimal: str) -> np.ndarray:
+    """The fast way, which fails unless every cell is empty or a plain number."""
+    cells = column.to_numpy(object)
+    cells = np.where(cells == "", "nan", cells)
+    if decimal == ".":
+        return cells.astype(float)
+    joined = "\0".join(cells)  # one long replacement is much faster than one a cell
+    if "." in joined:
+        raise ValueError("With a decimal comma, points group thousands.")
+    return np.array(joined.replace(decimal, ".").split("\0"), float)[: len(cells)]
+
+
+def _parse_each(column: pd.Series, decimal: str) -> np.ndarray:
+    """The slow way, which understands grouped thousands and words for missing values."""
+    separator = r"[,' \u00a0\u202f]" if decimal == "." else r"[.' \u00a0\u202f]"
+    grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}({separator}\d{{3}})+({re.escape(decimal)}\d*)?")
+
+    def number(cell: object) -> float:
+        text = str(cell).strip().replace("−", "-")
+        if text.lower() in MISSING:
+            return np.nan
+        if isinstance(cell, str) and grouped.fullmatch(text):
+            text = re.sub(separator, "", text)
+        try:
+            return float(text.replace(decimal, "."))
+        except ValueError:
+            row = column.index[np.argmax(column.to_numpy(object) == cell)]
+            raise ValueError(
+                f"{text[:40]!r} in row {row} of the column {column.name!r} is not a number. "
+                "Correct it, or leave the cell empty."
+            ) from None
+
+    codes, values = pd.factorize(column)
+    return np.array([*map(number, values), np.nan])[codes]  # a missing cell has the code -1

@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""The table in an Excel workbook."""
 
 import io
 import zipfile
@@ -7,10 +7,31 @@ from pathlib import Path
 import pandas as pd
 
 from workbench.io.files import read_bytes
-from workbench.io.tables.header import MAX_TITLE_ROWS, HeaderScore
+from workbench.io.tables.header import MAX_TITLE_ROWS, HeaderScore, ScoreHeader
+
+SUFFIXES = (".xlsx", ".xlsm")
 
 
-def _read_workbook(path: Path, score_header: HeaderScore) -> tuple[list[str], pd.DataFrame]:
+def read_workbook(path: Path, score_header: ScoreHeader) -> pd.DataFrame:
+    """The cells under the best header of any sheet, as text, indexed by their row numbers."""
+    sheets = _read_sheets(path)
+    scores = {name: _score_rows(cells, score_header) for name, cells in sheets.items()}
+    best_score = max(map(max, scores.values()))
+    best_sheets = [name for name in sheets if best_score in scores[name]]
+    if len(best_sheets) > 1 and best_score.matches:
+        raise ValueError(
+            f"{path.name} has tables on several sheets ({', '.join(map(repr, best_sheets))}). "
+            "Keep one, or join them and pass the DataFrame."
+        )
+    sheet = best_sheets[0]
+    header_row = scores[sheet].index(best_score)
+    cells = sheets[sheet].fillna("")
+    cells.index += 1  # as Excel numbers them
+    return cells.iloc[header_row + 1 :].set_axis(list(cells.iloc[header_row]), axis=1)
+
+
+def _read_sheets(path: Path) -> dict[str, pd.DataFrame]:
+    """The sheets that are not empty, by name."""
     content = io.BytesIO(read_bytes(path))
     try:
         sheets = pd.read_excel(
@@ -20,18 +41,11 @@ def _read_workbook(path: Path, score_header: HeaderScore) -> tuple[list[str], pd
         raise ValueError(
             f"{path.name} is not an Excel workbook. Save it again as .xlsx."
         ) from error
-    found = {
-        name: max((score_header(row), -n) for n, row in enumerate(cells[:MAX_TITLE_ROWS].values))
-        for name, cells in sheets.items()
-        if len(cells)
-    }
-    if not found:
+    filled = {name: cells for name, cells in sheets.items() if len(cells)}
+    if not filled:
         raise ValueError(f"{path.name} is empty.")
-    best = [name for name in found if found[name][0] == max(found.values())[0]]
-    if len(best) > 1 and found[best[0]][0][0]:
-        raise ValueError(
-            f"{path.name} has tables on several sheets ({', '.join(map(repr, best))}). "
-            "Keep one, or join them and pass the DataFrame."
-        )
-    cells, row = sheets[best[0]].fillna(""), -found[best[0]][1]
-    return list(cells.iloc[row]), cells.set_axis(cells.index + 1)[row + 1 :]
+    return filled
+
+
+def _score_rows(cells: pd.DataFrame, score_header: ScoreHeader) -> list[HeaderScore]:
+    return [HeaderScore(*score_header(row)) for row in cells[:MAX_TITLE_ROWS].values]

@@ -1,4 +1,4 @@
-"""Recordings as gaze."""
+"""Pad recordings into one Dataset of gaze."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,43 +9,60 @@ import xarray as xr
 
 from workbench import schema
 from workbench.io.study import MAX_SLOTS
-from workbench.io.tables.labels import as_labels
+from workbench.io.tables.labels import as_labels, as_subjects
 from workbench.io.trackers.recording import Recording
 
 
 def as_gaze(recordings: Sequence[Recording], **attrs: Any) -> xr.Dataset:
-    """Pad recordings into one Dataset."""
-    trials = pd.concat([recording.trials for recording in recordings], ignore_index=True)
-    trials["clock_origin"] = (
-        trials.get("clock_origin", pd.Series(0, trials.index)).fillna(0).astype(np.int64)
-    )
-    offsets = np.cumsum([0, *(len(recording.trials) for recording in recordings)])
-    variables = {}
-    for part, dim, prefix in (("samples", "sample", ""), ("fixations", "event", "tracker_")):
-        pieces = [getattr(recording, part) for recording in recordings]
-        trial = np.concatenate(
-            [rows["trial"].to_numpy(int) + n for rows, n in zip(pieces, offsets, strict=False)]
-        )
-        counts = np.bincount(trial, minlength=len(trials))
-        if len(trials) * counts.max() > MAX_SLOTS:
-            raise ValueError(
-                f"Trials times the longest trial's samples is over {MAX_SLOTS:,}. Read fewer "
-                "files at once."
-            )
-        filled = np.arange(max(counts.max(), 1)) < counts[:, None]
-        for name in pieces[0].columns.drop("trial"):
-            kind, blank = (object, "") if name == "eye" else (float, np.nan)
-            values = np.full(filled.shape, blank, kind)
-            values[filled] = np.concatenate([rows[name].to_numpy(kind) for rows in pieces])
-            variables[prefix + name] = xr.Variable(("trial", dim), values, fastpath=True)
-    coords = {
-        name: (
-            "trial",
-            column.to_numpy() if column.dtype.kind in "fi" else as_labels(column),
-        )
-        for name, column in trials.items()
-    }
-    gaze = xr.Dataset(variables, coords | {"trial": np.arange(len(trials))})
-    if all(recording.placed for recording in recordings):
+    """Samples over (trial, sample), and the tracker's fixations over (trial, event)."""
+    trial_counts = [len(recording.trials) for recording in recordings]
+    samples = _padded([recording.samples for recording in recordings], trial_counts, "sample")
+    fixations = _padded([recording.fixations for recording in recordings], trial_counts, "event")
+    variables = samples | {f"tracker_{name}": values for name, values in fixations.items()}
+    gaze = xr.Dataset(variables, _trial_coords(recordings))
+    if all(recording.placed_by_file for recording in recordings):
         attrs["placed_by_file"] = 1
     return schema.finish(gaze, format=recordings[0].format, **attrs)
+
+
+def _padded(
+    tables: Sequence[pd.DataFrame], trial_counts: Sequence[int], dim: str
+) -> dict[str, xr.Variable]:
+    """Each column of the recordings' tables, over (trial, `dim`)."""
+    rows_per_trial = np.concatenate(
+        [
+            np.bincount(table["trial"].to_numpy(int), minlength=count)
+            for table, count in zip(tables, trial_counts, strict=True)
+        ]
+    )
+    longest = max(rows_per_trial.max(), 1)
+    if len(rows_per_trial) * longest > MAX_SLOTS:
+        raise ValueError(
+            f"Trials times the longest trial's samples is over {MAX_SLOTS:,}. Read fewer "
+            "files at once."
+        )
+    is_filled = np.arange(longest) < rows_per_trial[:, None]
+    variables = {}
+    for name in tables[0].columns.drop("trial"):
+        blank = np.array("", object) if name == "eye" else np.array(np.nan)
+        values = np.full(is_filled.shape, blank)
+        values[is_filled] = np.concatenate([table[name].to_numpy(values.dtype) for table in tables])
+        variables[name] = xr.Variable(("trial", dim), values, fastpath=True)
+    return variables
+
+
+def _trial_coords(recordings: Sequence[Recording]) -> dict[str, Any]:
+    trials = pd.concat([recording.trials for recording in recordings], ignore_index=True)
+    if "clock_origin" not in trials:
+        trials["clock_origin"] = 0
+    trials["clock_origin"] = trials["clock_origin"].fillna(0).astype(np.int64)
+    coords = {}
+    for name, column in trials.items():
+        if column.dtype.kind in "fi":
+            values = column.to_numpy()
+        elif name == "subject":  # two files may spell one person differently
+            values = as_subjects(column)
+        else:
+            values = as_labels(column)
+        coords[name] = ("trial", values)
+    return coords | {"trial": np.arange(len(trials))}

@@ -8,54 +8,70 @@ import numpy as np
 import pandas as pd
 
 from workbench.io.files import read_json, read_text
-from workbench.io.tables.columns import (
-    MILLISECONDS,
-)
+from workbench.io.tables.columns import MILLISECONDS
 from workbench.io.tables.numbers import as_numbers
 from workbench.io.trackers.declared import read_table
 from workbench.io.trackers.fixations import runs_as_fixations
-from workbench.io.trackers.recording import Recording, px_per_degree
+from workbench.io.trackers.placement import px_per_degree
+from workbench.io.trackers.recording import ReadOptions, Recording
+
+_GEOMETRY = ("ScreenResolution", "ScreenSize", "ScreenDistance")
 
 
-def read_bids(path: Path, encoding: str) -> Recording:
+def read_bids(path: Path, options: ReadOptions) -> Recording:
     """A headerless ``*_physio.tsv.gz``, with its sidecar, its ``physioevents`` and the screen's size."""
-
-    def beside(file: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
-        sidecar = file.with_name(file.name.split(".")[0] + ".json")
-        described = read_json(sidecar, encoding)
-        if not isinstance(described, dict) or "Columns" not in described:
-            raise ValueError(f"{sidecar.name} does not list the Columns of {file.name}. Add them.")
-        lines = [line.split("\t") for line in read_text(file, encoding).splitlines() if line]
-        return pd.DataFrame(lines, columns=described["Columns"], dtype=object), described
-
-    table, described = beside(path)
-    unit = described.get("timestamp", {}).get("Units", "")
+    table, sidecar = _read_with_sidecar(path, options.encoding)
+    unit = sidecar.get("timestamp", {}).get("Units", "")
     if "timestamp" not in table:
-        table["timestamp"], unit = np.arange(len(table)) / described["SamplingFrequency"], "s"
-    recording = read_table(table, {}, None, ".", unit)
+        table["timestamp"] = np.arange(len(table)) / sidecar["SamplingFrequency"]
+        unit = "s"
+    recording = read_table(table, ReadOptions(decimal=".", time_unit=unit))
     if subject := re.search(r"sub-([^_]+)", path.name):
         recording.trials["subject"] = subject[1]
-    if (file := path.with_name(path.name.replace("_physio.", "_physioevents."))).exists():
-        events, about = beside(file)
-        events = events[events["trial_type"] == "fixation"]
-        onset = as_numbers(events["onset"], ".") * (
-            MILLISECONDS.get(unit, 1) if about.get("OnsetSource") == "timestamp" else np.nan
-        )
-        time, number = recording.samples["time"].to_numpy(), np.full(len(recording.samples), np.nan)
-        for n, (start, seconds) in enumerate(
-            zip(onset, as_numbers(events["duration"], "."), strict=True)
-        ):
-            number[slice(*np.searchsorted(time, [start, start + 1000 * seconds]))] = n
-        recording = recording._replace(fixations=runs_as_fixations(recording.samples, number))
-    task = path.with_name(re.sub(r"(_recording-[^_]+)?_physio\..*", "_events.json", path.name))
-    shown = read_json(task, encoding).get("StimulusPresentation", {}) if task.exists() else {}
-    if all(
-        isinstance(shown.get(key), list | float | int)
-        for key in ("ScreenResolution", "ScreenSize", "ScreenDistance")
-    ):
+
+    events = path.with_name(path.name.replace("_physio.", "_physioevents."))
+    if events.exists():
+        fixations = _read_fixations(events, recording.samples, unit, options.encoding)
+        recording = recording._replace(fixations=fixations)
+
+    screen = _read_screen(path, options.encoding)
+    if all(isinstance(screen.get(key), list | float | int) for key in _GEOMETRY):
         recording.trials["px_per_degree"] = px_per_degree(
-            shown["ScreenResolution"][0],
-            shown["ScreenSize"][0],
-            np.ravel(shown["ScreenDistance"])[-1],
+            pixels=screen["ScreenResolution"][0],
+            length=screen["ScreenSize"][0],
+            distance=np.ravel(screen["ScreenDistance"])[-1],  # a number, or x, y and z
         )
-    return recording._replace(format="BIDS", screen=shown.get("ScreenResolution"))
+    return recording._replace(format="BIDS", screen=screen.get("ScreenResolution"))
+
+
+def _read_with_sidecar(path: Path, encoding: str) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """A headerless table, and the JSON file beside it that names its columns."""
+    sidecar_path = path.with_name(path.name.split(".")[0] + ".json")
+    sidecar = read_json(sidecar_path, encoding)
+    if not isinstance(sidecar, dict) or "Columns" not in sidecar:
+        raise ValueError(f"{sidecar_path.name} does not list the Columns of {path.name}. Add them.")
+    rows = [line.split("\t") for line in read_text(path, encoding).splitlines() if line]
+    return pd.DataFrame(rows, columns=sidecar["Columns"], dtype=object), sidecar
+
+
+def _read_fixations(path: Path, samples: pd.DataFrame, unit: str, encoding: str) -> pd.DataFrame:
+    """The fixations in a ``physioevents`` file, each at the mean position of its samples."""
+    events, sidecar = _read_with_sidecar(path, encoding)
+    events = events[events["trial_type"] == "fixation"]
+    onsets = as_numbers(events["onset"], ".") * MILLISECONDS.get(unit, 1)
+    ends = onsets + as_numbers(events["duration"], ".") * MILLISECONDS["s"]
+    time = samples["time"].to_numpy()
+    numbers = np.full(len(samples), np.nan)
+    if sidecar.get("OnsetSource") == "timestamp":  # otherwise they are not on the samples' clock
+        for number, (onset, end) in enumerate(zip(onsets, ends, strict=True)):
+            first, stop = np.searchsorted(time, [onset, end])
+            numbers[first:stop] = number
+    return runs_as_fixations(samples, numbers)
+
+
+def _read_screen(path: Path, encoding: str) -> dict[str, Any]:
+    """What the task's ``events.json`` says about the screen, if there is one."""
+    task = path.with_name(re.sub(r"(_recording-[^_]+)?_physio\..*", "_events.json", path.name))
+    if not task.exists():
+        return {}
+    return read_json(task, encoding).get("StimulusPresentation", {})

@@ -1,8 +1,10 @@
-"""One reader for every tracker's table, driven by the declarations in data/formats.toml."""
+"""One reader for plain tables of gaze, and for the trackers' tables in data/formats.toml.
+
+In `rows`, the columns are named after their roles, which that file lists.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,183 +14,134 @@ from workbench.io.tables.columns import (
     FIXATION_SPELLINGS,
     GAZE_SPELLINGS,
     MILLISECONDS,
+    Spellings,
     candidates,
     match_columns,
     unit_of,
 )
-from workbench.io.tables.labels import as_flags
+from workbench.io.tables.header import HeaderScore
+from workbench.io.tables.labels import is_among
 from workbench.io.tables.numbers import as_numbers, find_decimal_mark
-from workbench.io.trackers.clocks import _evident_tick, milliseconds, spread_repeats
-from workbench.io.trackers.declarations import PLAIN, _formats, identify
-from workbench.io.trackers.eyes import one_eye
-from workbench.io.trackers.fixations import runs_as_fixations
-from workbench.io.trackers.recording import EVENT_COLUMNS, Recording
-from workbench.io.trackers.trials import _split_trials
+from workbench.io.trackers import clocks
+from workbench.io.trackers.declarations import PLAIN, TableFormat, identify
+from workbench.io.trackers.eyes import samples_in_rows
+from workbench.io.trackers.fixations import fixations_in_rows
+from workbench.io.trackers.recording import ReadOptions, Recording
+from workbench.io.trackers.trials import LABEL_ROLES, split_trials
 
-_TEXT = {
-    "subject",
-    "trial",
-    "image",
-    "keep",
-    "valid",
-    "left_valid",
-    "right_valid",
-    "fixation_valid",
-    "fixation_eye",
+_FLAG_ROLES = ("keep", "valid", "left_valid", "right_valid", "fixation_valid", "fixation_eye")
+_TRACKER_BONUS = 100  # a tracker's header beats any plain one
+# What Tobii Studio and SMI state above the header.
+_PREAMBLE_LABELS = {
+    "subject": re.compile(r"^(?:## )?(?:Subject|Participant):\s*(\S.*)", re.MULTILINE),
+    "image": re.compile(r"^(?:## )?Stimulus:\s*(\S.*)", re.MULTILINE),
 }
+_PREAMBLE_SCREEN = re.compile(r"(?:Screen resolution|Calibration Area):\s*(\d+)\D+(\d+)")
 
 
-def load(
-    source: object, given: Mapping[str, str], encoding: str, plain: Any = GAZE_SPELLINGS
-) -> pd.DataFrame:
-    """A table from the row that looks most like a tracker's header, or else like the `plain` roles."""
+def load_table(source: object, spellings: Spellings, options: ReadOptions) -> pd.DataFrame:
+    """The table under a tracker's header, or else under the row with most of these spellings."""
 
-    def rate(header: Sequence[str]) -> tuple[int, bool]:
-        known = len(identify(header)[1])
-        return (100 + known, True) if known else (len(candidates(header, plain, given)), False)
+    def score_header(cells: Sequence[str]) -> HeaderScore:
+        table_format, roles = identify(cells)
+        if table_format is PLAIN:
+            return HeaderScore(len(candidates(cells, spellings, options.columns)))
+        return HeaderScore(_TRACKER_BONUS + len(roles), allows_ragged_rows=True)
 
-    return loading.load(source, rate, encoding)
+    return loading.load(source, score_header, options.encoding)
 
 
-def read_table(
-    table: pd.DataFrame,
-    given: Mapping[str, str],
-    eye: str | None,
-    decimal: str | None,
-    time_unit: str | None,
-) -> Recording:
-    """The samples, fixations and trials in a tracker's table or a plain one."""
-    name, roles = identify(list(table.columns))
-    declared = _formats().get(name, {"valid": ["1", "true", "valid", "yes"]})
-    if name == PLAIN:
-        two_eyes = candidates(table.columns, GAZE_SPELLINGS, given).keys() & {"left_x", "right_x"}
-        roles = match_columns(
-            table.columns, GAZE_SPELLINGS, given, ["time"] + ["x", "y"] * (not two_eyes)
-        )
-    else:  # what users added to the export, such as the picture's name
-        extra = {
-            role: FIXATION_SPELLINGS[role]
-            for role in ("image", "subject", "trial")
-            if role in given or (role == "image" and role not in roles)
-        }
-        roles |= match_columns(table.columns, extra, {r: given[r] for r in given if r in extra}, ())
+def read_table(table: pd.DataFrame, options: ReadOptions) -> Recording:
+    """The trials, samples and fixations in a table."""
+    table_format, roles = _find_roles(list(table.columns), options.columns)
+    clock = "time" if "time" in roles else "fixation_onset"
     rows = table[list(roles.values())].set_axis(list(roles), axis=1)
     if "keep" in rows:
-        rows = rows[_among(rows["keep"], declared["keep"])]
-    numbers = [role for role in roles if role not in _TEXT]
-    decimal = decimal or find_decimal_mark([rows[role] for role in numbers], tracker=name != PLAIN)
-    clock = "time" if "time" in roles else "fixation_onset"
-    rows = rows.assign(
-        **{
-            role: _numbers(rows[role].rename(roles[role]), decimal, role == clock)
-            for role in numbers
-        }
+        rows = rows[is_among(rows["keep"], table_format.keep)]
+
+    numbers = {role: name for role, name in roles.items() if role not in LABEL_ROLES + _FLAG_ROLES}
+    decimal = options.decimal or find_decimal_mark(
+        [rows[role] for role in numbers], tracker=table_format is not PLAIN
     )
-    rows = rows[
-        rows.filter(regex="(^|_)x$").notna().any(axis=1) | ("time" in rows and rows["time"].notna())
-    ]
-    if "time" in rows:
-        # Some tools pad a recording with rows of zeros; events between samples have no validity.
-        is_padding = (
-            (rows["time"] == 0)
-            & (rows["time"].cummax() > 0)
-            & (rows.filter(["x", "y"]) == 0).all(axis=1)
-            & ("x" in rows)
-        )
-        is_event = (rows.filter(["left_valid"]) == "").any(axis=1) & rows.filter(
-            regex="^(left_|right_)?x$"
-        ).isna().all(axis=1)
-        rows = rows[rows["time"].notna() & ~is_padding & ~is_event]
+    rows = _rows_with_data(_with_numbers(rows, numbers, clock, decimal))
     if rows.empty:
         raise ValueError("The table has a header but no samples or fixations.")
 
-    stated = time_unit or unit_of(roles.get(clock, ""))
-    tick = MILLISECONDS.get(stated) or declared.get("tick") or _evident_tick(rows[clock])
-    rows, trials = _split_trials(rows.assign(**{clock: rows.get(clock, np.nan)}), clock, tick)
-    trial, times = rows["trial"].to_numpy(), rows[clock].to_numpy()
-    rows[clock], origin = milliseconds(
-        times, tick, rows.groupby("trial")[clock].transform("min").to_numpy()
-    )
-    trials["clock_origin"] = origin[np.unique(trial, return_index=True)[1]]
-    preamble = table.attrs.get("preamble", "")
-    for role, key in (("subject", "Subject|Participant"), ("image", "Stimulus")):
-        if role not in roles and (
-            match := re.search(rf"^(?:## )?(?:{key}):\s*(\S.*)", preamble, re.M)
-        ):
-            trials[role] = match[1].strip()
-    screen = re.search(r"(?:Screen resolution|Calibration Area):\s*(\d+)\D+(\d+)", preamble)
-
-    samples = (
-        _samples(rows, declared, eye, decimal)
-        if "time" in rows
-        else pd.DataFrame(columns=["trial", "time", "x", "y", "pupil"])
-    )
-    if "fixation_duration" in rows:
-        unit = MILLISECONDS.get(unit_of(roles["fixation_duration"]))
-        rows["fixation_duration"] *= unit or declared.get("fixation_tick", declared.get("tick", 1))
+    unit = options.time_unit or unit_of(roles.get(clock, ""))
+    tick = MILLISECONDS.get(unit) or table_format.tick or clocks.evident_tick(rows[clock])
+    rows, trials = split_trials(rows, clock, tick)
+    rows[clock], trials["clock_origin"] = clocks.in_milliseconds(rows[clock], rows["trial"], tick)
     if clock == "time" and "fixation_onset" in rows:
         rows["fixation_onset"] *= tick
-    size = (float(screen[1]), float(screen[2])) if screen else None
-    flags = declared.get("fraction", False), declared.get("y_up", False)
-    return Recording(name, trials, samples, _fixations(rows, samples, declared), size, *flags)
+    if "fixation_duration" in rows:
+        rows["fixation_duration"] *= _duration_tick(roles["fixation_duration"], table_format)
+
+    preamble = table.attrs.get("preamble", "")
+    samples = samples_in_rows(rows, table_format, options.eye, decimal)
+    return Recording(
+        format=table_format.name,
+        trials=_with_labels_from(preamble, trials),
+        samples=samples,
+        fixations=fixations_in_rows(rows, samples, table_format),
+        screen=_screen_from(preamble),
+        fraction=table_format.fraction,
+        y_up=table_format.y_up,
+    )
 
 
-def _among(column: pd.Series, values: list[str]) -> np.ndarray:
-    return as_flags(column).isin(values).to_numpy()
+def _find_roles(header: list[str], given: Mapping[str, str]) -> tuple[TableFormat, dict[str, str]]:
+    """A header's format and its columns' names by role, with those that the user has `given`."""
+    table_format, roles = identify(header)
+    if table_format is PLAIN:
+        names_eyes = candidates(header, GAZE_SPELLINGS, given).keys() & {"left_x", "right_x"}
+        required = ["time"] if names_eyes else ["time", "x", "y"]
+        return PLAIN, match_columns(header, GAZE_SPELLINGS, given, required)
+
+    # Users add labels to an export, most often the picture's name.
+    given_labels = {role: name for role, name in given.items() if role in LABEL_ROLES}
+    sought = set(given_labels) if "image" in roles else {"image", *given_labels}
+    spellings = {role: pattern for role, pattern in FIXATION_SPELLINGS.items() if role in sought}
+    return table_format, roles | match_columns(header, spellings, given_labels, required=())
 
 
-def _numbers(column: pd.Series, decimal: str, is_clock: bool) -> np.ndarray:
-    values = as_numbers(column, decimal)
-    # Nanoseconds since 1970 have more digits than a float.
-    if is_clock and (values > 2**53).all() and column.astype(str).str.fullmatch(r"\d{1,19}").all():
-        return column.to_numpy().astype(np.int64)
-    return values
-
-
-def _samples(
-    rows: pd.DataFrame, declared: dict[str, Any], eye: str | None, decimal: str
+def _with_numbers(
+    rows: pd.DataFrame, names: Mapping[str, str], clock: str, decimal: str
 ) -> pd.DataFrame:
-    eyes = {}
-    for name, prefix in (("both", ""), ("left", "left_"), ("right", "right_")):
-        if f"{prefix}x" in rows:
-            eyes[name] = rows.reindex(
-                columns=[prefix + part for part in ("x", "y", "pupil")]
-            ).to_numpy(float, copy=True)
-            if (flags := rows.get(f"{prefix}valid")) is not None:
-                rule = declared["valid"]
-                valid = (
-                    _among(flags, rule)
-                    if isinstance(rule, list)
-                    else as_numbers(flags, decimal) >= rule
-                )
-                eyes[name][~valid] = np.nan
-    samples = pd.DataFrame(one_eye(eyes, eye), columns=["x", "y", "pupil"])
-    if "pupil" not in rows and "x" in rows and len(pupils := rows.filter(like="_pupil").columns):
-        samples["pupil"] = rows[pupils].where(rows[pupils] > 0).mean(axis=1)
-    return samples.assign(trial=rows["trial"], time=spread_repeats(rows["time"].to_numpy(float)))
+    """Parse the roles in `names`. A list of fixations without onsets gets a clock of NaN."""
+    parsed = {clock: np.nan}
+    for role, name in names.items():
+        parse = clocks.as_ticks if role == clock else as_numbers
+        parsed[role] = parse(rows[role].rename(name), decimal)  # errors use the file's name for it
+    return rows.assign(**parsed)
 
 
-def _fixations(rows: pd.DataFrame, samples: pd.DataFrame, declared: dict[str, Any]) -> pd.DataFrame:
-    if "media_fixation_x" in rows:
-        rows = rows.assign(
-            fixation_x=rows["media_fixation_x"] + rows.get("left", 0),
-            fixation_y=rows["media_fixation_y"] + rows.get("top", 0),
-        )
-    if "fixation_x" not in rows:
-        return runs_as_fixations(samples, rows.get("fixation", np.nan))
-    if "fixation_valid" in rows:
-        rows = rows[_among(rows["fixation_valid"], declared["in_fixation"])]
-    table = rows.filter(regex="^fixation_|^trial$").rename(
-        columns=lambda name: name.removeprefix("fixation_")
-    )
-    if "onset" not in table:
-        table["onset"] = rows["time"]
-    if "fixation" in rows:  # one row a sample, of which the last knows the whole fixation
-        groups = table.groupby([rows[key].to_numpy() for key in ("trial", "fixation")], sort=False)
-        table = groups.last().assign(onset=groups["onset"].first())
-    eye = (
-        table["eye"].astype(str).str.upper().str.extract(r"\b([LR])")[0].fillna("")
-        if "eye" in table
-        else ""
-    )
-    return table.assign(eye=eye).reindex(columns=EVENT_COLUMNS).reset_index(drop=True)
+def _rows_with_data(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are samples, also lost ones, or else those that are fixations."""
+    if "time" not in rows:
+        return rows[rows.filter(regex="(^|_)x$").notna().any(axis=1)]
+    is_sample = rows["time"].notna()
+    if "x" in rows:  # some tools pad the end of a recording with rows of zeros
+        is_zeros = (rows.filter(["time", "x", "y"]) == 0).all(axis=1)
+        is_sample &= ~(is_zeros & (rows["time"].cummax() > 0))
+    if "left_valid" in rows:  # Tobii's events between the samples have no validity
+        has_no_position = rows.filter(["x", "left_x", "right_x"]).isna().all(axis=1)
+        is_sample &= ~(has_no_position & rows["left_valid"].isin([""]))
+    return rows[is_sample]
+
+
+def _duration_tick(name: str, table_format: TableFormat) -> float:
+    """Milliseconds per unit in the column of fixations' durations that has this name."""
+    return MILLISECONDS.get(unit_of(name)) or table_format.fixation_tick or table_format.tick or 1
+
+
+def _with_labels_from(preamble: str, trials: pd.DataFrame) -> pd.DataFrame:
+    for role, pattern in _PREAMBLE_LABELS.items():
+        match = pattern.search(preamble)
+        if match and role not in trials:
+            trials = trials.assign(**{role: match[1].strip()})
+    return trials
+
+
+def _screen_from(preamble: str) -> tuple[float, float] | None:
+    match = _PREAMBLE_SCREEN.search(preamble)
+    return (float(match[1]), float(match[2])) if match else None

@@ -1,41 +1,56 @@
-"""Which reader a file needs."""
+"""Which reader a file gets: a parser of its own by the end of its name, or else the table reader."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from workbench import schema
-from workbench.io.trackers import bids, declared, eyelink, lund
-from workbench.io.trackers.recording import Recording
+import pandas as pd
 
+from workbench.io.stimuli import list_files
+from workbench.io.tables.columns import FIXATION_SPELLINGS, GAZE_SPELLINGS, candidates
+from workbench.io.trackers import bids, declared, lund
+from workbench.io.trackers.declarations import PLAIN, identify
+from workbench.io.trackers.eyelink.read_asc import read_asc
+from workbench.io.trackers.recording import ReadOptions, Recording
+
+# The formats that are not a table with a header, by the end of their name before any ".gz".
+PARSERS: dict[str, Callable[[Path, ReadOptions], Recording]] = {
+    ".asc": read_asc,
+    "_physio.tsv": bids.read_bids,
+    ".mat": lund.read_lund,
+}
+# The files that are read from a folder.
 SUFFIXES = (".asc", ".gz", ".csv", ".tsv", ".txt", ".xls", ".xlsx", ".mat")
 
 
+def recordings_in(folder: str | PathLike[str]) -> list[Path]:
+    """The recordings in a folder and its subfolders. BIDS keeps tables of events beside them."""
+    return [path for path in list_files(folder, SUFFIXES).values() if "events." not in path.name]
+
+
 def own_format(source: object) -> str | None:
-    """The kind of a file that is not a table with a header."""
-    name = (
-        Path(source).name.lower().removesuffix(".gz") if isinstance(source, str | PathLike) else ""
-    )
-    return next((end for end in (".asc", "_physio.tsv", ".mat") if name.endswith(end)), None)
+    """A file's key in `PARSERS`, or None for a table."""
+    if not isinstance(source, str | PathLike):
+        return None
+    name = Path(source).name.lower().removesuffix(".gz")
+    return next((ending for ending in PARSERS if name.endswith(ending)), None)
 
 
-def read_recording(
-    source: Any,
-    given: Mapping[str, str],
-    eye: str | None,
-    start_message: str | None,
-    decimal: str | None,
-    time_unit: str | None,
-    encoding: str,
-) -> Recording:
-    """One file or table, in its own coordinates."""
-    schema.check_choice("eye", eye, (None, "left", "right"))
-    if not (kind := own_format(source)):
-        return declared.read_table(
-            declared.load(source, given, encoding), given, eye, decimal, time_unit
-        )
-    path = Path(source).expanduser()
-    if kind == ".asc":
-        return eyelink.read_asc(path, eye, start_message)
-    return lund.read_lund(path) if kind == ".mat" else bids.read_bids(path, encoding)
+def read_recording(source: Any, options: ReadOptions) -> Recording:
+    """A file or DataFrame of gaze."""
+    if ending := own_format(source):
+        return PARSERS[ending](Path(source).expanduser(), options)
+    return declared.read_table(declared.load_table(source, GAZE_SPELLINGS, options), options)
+
+
+def read_recording_or_table(source: Any, options: ReadOptions) -> Recording | pd.DataFrame:
+    """A file or DataFrame of fixations: a tracker's recording, or a plain table yet to be parsed."""
+    if own_format(source):
+        return read_recording(source, options)
+    table = declared.load_table(source, FIXATION_SPELLINGS, options)
+    table_format, _ = identify(list(table.columns))
+    names_pictures = "image" in candidates(table.columns, FIXATION_SPELLINGS, options.columns)
+    if table_format is PLAIN or (table_format.plain_with_pictures and names_pictures):
+        return table
+    return declared.read_table(table, options)

@@ -1,37 +1,58 @@
-"""Trials."""
+"""Cut a table's rows into trials."""
 
 import numpy as np
 import pandas as pd
 
-from workbench.io.tables.labels import as_labels
+from workbench.io.tables.labels import as_labels, as_subjects
 
-_PLACEMENT = ["left", "top", "shown_width", "shown_height", "width", "height"]
-_NO_PICTURE = ("No media", "Eyetracker Calibration", "-")
+LABEL_ROLES = ("subject", "trial", "image")
+_PLACEMENT_ROLES = ["left", "top", "shown_width", "shown_height", "width", "height"]
+_NO_PICTURE = ["No media", "Eyetracker Calibration", "-"]
+_RESTART = 100  # ms; a clock that goes back further than this has started again
+_SHUFFLED = 0.3  # if it does so at over this share of the rows, they are just not in order
 
 
-def _split_trials(rows: pd.DataFrame, clock: str, tick: float) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A trial ends where subject, trial or picture changes, or the clock starts again."""
-    labels = {role: as_labels(rows[role]) for role in ("subject", "trial", "image") if role in rows}
-    rows = rows.assign(**labels).reset_index(drop=True)
-    owners = [role for role in ("subject", "trial") if role in labels]
-    owner = (
-        rows.groupby(owners, sort=False).ngroup().to_numpy() if owners else np.zeros(len(rows), int)
-    )
-    shuffled = (rows[clock].groupby(owner).diff() * tick < -100).mean() > 0.3
-    order = (
-        np.lexsort([rows[clock], owner])
-        if shuffled and clock == "time"
-        else np.argsort(owner, kind="stable")
-    )
-    rows, owner = rows.iloc[order], owner[order]
-    picture = pd.factorize(rows["image"])[0] if "image" in rows else owner
-    restarts = (rows[clock].diff() * tick < -100).to_numpy() & ("fixation_eye" not in rows)
-    is_new = (np.diff(owner, prepend=-1) != 0) | (np.diff(picture, prepend=-1) != 0) | restarts
-    trials = (
-        rows[is_new].filter(list(labels)).rename(columns={"trial": "label"}).reset_index(drop=True)
-    )
-    rows = rows.assign(trial=np.cumsum(is_new) - 1)
-    trials = trials.join(rows.filter([*_PLACEMENT, "trial"]).groupby("trial").first())
+def split_trials(rows: pd.DataFrame, clock: str, tick: float) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows by trial and time, with each one's position in a table of trials; and that table.
+
+    A trial ends where the subject, the trial's label or the picture changes, or the clock restarts.
+    `clock` is the column of times, and `tick` its unit in ms.
+    """
+    rows = _with_text_labels(rows.reset_index(drop=True))
+    # A block is all the rows of one subject and trial label, wherever in the table they are.
+    if keys := [role for role in ("subject", "trial") if role in rows]:
+        block = rows.groupby(keys, sort=False).ngroup().to_numpy()
+    else:
+        block = np.zeros(len(rows), int)
+    restarts = rows[clock].groupby(block).diff() * tick < -_RESTART
+    if clock == "time" and restarts.mean() > _SHUFFLED:
+        order = np.lexsort([rows[clock], block])
+    else:
+        order = np.argsort(block, kind="stable")
+    rows = rows.iloc[order]
+
+    starts_trial = _changes(block[order])
+    if "image" in rows:
+        starts_trial |= _changes(pd.factorize(rows["image"])[0])
+    if "fixation_eye" not in rows:  # one eye's fixations may be listed after the other's
+        starts_trial |= (rows[clock].diff() * tick < -_RESTART).to_numpy()
+
+    trials = rows[starts_trial].filter(LABEL_ROLES).rename(columns={"trial": "label"})
     if "image" in trials:
-        trials["image"] = trials["image"].replace(list(_NO_PICTURE), "")
-    return rows.sort_values(["trial", clock], kind="stable").reset_index(drop=True), trials
+        trials["image"] = trials["image"].replace(_NO_PICTURE, "")
+    rows = rows.assign(trial=np.cumsum(starts_trial) - 1)
+    placements = rows.filter([*_PLACEMENT_ROLES, "trial"]).groupby("trial").first()
+    rows = rows.sort_values(["trial", clock], kind="stable")
+    return rows.reset_index(drop=True), trials.reset_index(drop=True).join(placements)
+
+
+def _with_text_labels(rows: pd.DataFrame) -> pd.DataFrame:
+    labels = {role: as_labels(rows[role]) for role in ("trial", "image") if role in rows}
+    if "subject" in rows:
+        labels["subject"] = as_subjects(rows["subject"])
+    return rows.assign(**labels)
+
+
+def _changes(codes: np.ndarray) -> np.ndarray:
+    """Whether each code differs from the one before it. The first does."""
+    return np.diff(codes, prepend=-1) != 0
