@@ -1,5 +1,6 @@
 """Results as tidy tables."""
 
+import math
 import re
 from os import PathLike
 from pathlib import Path
@@ -19,7 +20,7 @@ _BOOKKEEPING = ("stimulus", "observer_set", "fixations_checksum", "parameters_ch
 
 
 def to_table(result: xr.Dataset | xr.DataArray, *, per: str | None = None) -> pd.DataFrame:
-    """Any result as a tidy table, with columns named after its variables.
+    """Turn any result into a tidy table, with columns named after its variables.
 
     Parameters
     ----------
@@ -29,11 +30,26 @@ def to_table(result: xr.Dataset | xr.DataArray, *, per: str | None = None) -> pd
         ``weight_<component>`` for each weight. Anything else gives one row a cell.
     per
         ``"fixation"`` gives a fit's fixations with their held-out scores instead.
+
+    Returns
+    -------
+    The table, without padding. One from simulated data has a column ``simulated``.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(images=1, subjects=2, fixations=2)
+    >>> wb.to_table(study)[["image", "subject", "order", "simulated"]]
+              image subject  order  simulated
+    0  simulated-01   sim01    1.0       True
+    1  simulated-01   sim01    2.0       True
+    2  simulated-01   sim02    1.0       True
+    3  simulated-01   sim02    2.0       True
     """
     schema.check_choice("per", per, (None, "fixation"))
     if not isinstance(result, xr.Dataset | xr.DataArray):
         raise ValueError(f"to_table takes an xarray result, but got a {type(result).__name__}.")
-    if "image" in result.coords and not result["image"].dims and "trial" not in result.dims:
+    is_one_image = "image" in result.coords and not result["image"].dims
+    if is_one_image and "trial" not in result.dims:
         result = schema.over_images(result)  # type: ignore[type-var]
     if isinstance(result, xr.DataArray):
         table = _cell_rows(result.to_dataset(name=result.name or "value"))
@@ -44,6 +60,7 @@ def to_table(result: xr.Dataset | xr.DataArray, *, per: str | None = None) -> pd
 
 
 def _rows(result: xr.Dataset, per: str | None) -> pd.DataFrame:
+    """Choose what a row is by the result's dimensions."""
     dims = set(result.dims)
     if "image" in dims and (schema.is_fit(result) or "fixation_log_likelihood" in result):
         schema.check_fit_is_current(result)
@@ -54,12 +71,7 @@ def _rows(result: xr.Dataset, per: str | None) -> pd.DataFrame:
     if {"trial", "fixation"} <= dims:
         return _padded_rows(result, "fixation", "x")
     if "object" in dims:
-        rows = _padded_rows(result.drop_dims(_OBJECT_DETAILS, errors="ignore"), "object", "name")
-        return (
-            rows.drop(columns="object").rename(columns={"name": "object"})
-            if "name" in rows
-            else rows
-        )
+        return _object_rows(result)
     if schema.is_fit(result) and not per:
         return _image_rows(result)
     if per or set(schema.FIXATION_DIMS) <= dims:
@@ -68,7 +80,7 @@ def _rows(result: xr.Dataset, per: str | None) -> pd.DataFrame:
 
 
 def _occupied(result: xr.Dataset, slot: str, marker: str) -> xr.DataArray:
-    """Where `slot` is not padding, going by the marker or, if that was dropped, by any value."""
+    """Where the dimension `slot` is not padding: where `marker`, or else any variable, has a value."""
     names = [marker] if marker in result else list(result.data_vars)
     occupied = xr.DataArray(False)
     for name in names:
@@ -83,21 +95,27 @@ def _occupied(result: xr.Dataset, slot: str, marker: str) -> xr.DataArray:
 
 
 def _padded_rows(result: xr.Dataset, slot: str, marker: str) -> pd.DataFrame:
+    """A row for each place along `slot` that is not padding."""
     table = _cell_rows(result.assign(_occupied=_occupied(result, slot, marker)))
     return table[table.pop("_occupied")].reset_index(drop=True)
 
 
+def _object_rows(objects: xr.Dataset) -> pd.DataFrame:
+    rows = _padded_rows(objects.drop_dims(_OBJECT_DETAILS, errors="ignore"), "object", "name")
+    if "name" not in rows:
+        return rows
+    return rows.drop(columns="object").rename(columns={"name": "object"})  # not the slot's number
+
+
 def _fixation_rows(study: xr.Dataset) -> pd.DataFrame:
     study = schema.require(study, (), "a study or a fit")
-    names = [
-        name for name, v in study.data_vars.items() if set(v.dims) == set(schema.FIXATION_DIMS)
-    ]
+    names = [name for name in study.data_vars if set(study[name].dims) == set(schema.FIXATION_DIMS)]
     if not names:
         raise ValueError("This result has no variable over (image, fixation). Leave out per=.")
-    if "x" not in names:
+    if "x" not in names:  # to_rows tells padding by x
         study = study.assign(x=xr.where(_occupied(study[names], "fixation", "x"), 0.0, np.nan))
     image, _, columns = schema.to_rows(study, names)
-    described = {name: c.values[image] for name, c in schema.image_coords(study).items()}
+    described = {name: coord.values[image] for name, coord in schema.image_coords(study).items()}
     return pd.DataFrame({"image": described["image"]} | columns | described)
 
 
@@ -112,11 +130,14 @@ def _image_rows(fit: xr.Dataset) -> pd.DataFrame:
 
 
 def _cell_rows(result: xr.Dataset) -> pd.DataFrame:
+    """A row for each cell. The columns are dimensions, then variables, then other coordinates."""
     if not result.dims:
-        return pd.DataFrame({name: [v.values[()]] for name, v in result.variables.items()})
-    if (rows := pd.Series(dict(result.sizes), dtype=float).prod()) > MAX_ROWS:
-        raise ValueError(f"The table would have {rows:,.0f} rows. Select less, or use save.")
-    dims = sorted(result.dims, key=lambda dim: (dim != "image", dim != "trial"))
+        return pd.DataFrame({name: [result[name].values[()]] for name in result.variables})
+    cells = math.prod(result.sizes.values())
+    if cells > MAX_ROWS:
+        raise ValueError(f"The table would have {cells:,} rows. Select less, or use save.")
+    leading = [dim for dim in ("image", "trial") if dim in result.dims]
+    dims = leading + [dim for dim in result.dims if dim not in leading]
     table = result.compute().to_dataframe(dims).reset_index()
     return table[list(dict.fromkeys([*dims, *result.data_vars, *table.columns]))]
 
@@ -125,11 +146,31 @@ def write_table(table: pd.DataFrame, path: str | PathLike[str]) -> None:
     """Write a CSV file in which labels stay text when a spreadsheet opens it.
 
     A label that would be taken for a formula gets a leading apostrophe, which our readers remove.
+
+    Parameters
+    ----------
+    table
+        Such as `to_table` returns. Its index is not written.
+    path
+        The file, in UTF-8. An existing one is replaced only once the new one is complete.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import pandas as pd
+    >>> wb.write_table(pd.DataFrame({"subject": ["=A1", "bo"], "x": [-3.5, 8]}), "looks.csv")
+    >>> print(Path("looks.csv").read_text())
+    subject,x
+    '=A1,-3.5
+    bo,8.0
     """
-
-    def as_text(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA_START, cell) else cell
-
-    text_columns = table.select_dtypes(exclude=["number", "bool"])
-    safe = table.assign(**text_columns.map(as_text)).rename(columns=as_text)
+    safe = table.copy()
+    for name in table.select_dtypes(exclude=["number", "bool"]).columns.unique():
+        safe[name] = table[name].map(_as_text)
+    safe = safe.rename(columns=_as_text)
     write_whole(Path(path).expanduser().resolve(), safe.to_csv(index=False).encode())
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and re.match(FORMULA_START, cell)
+    return f"'{cell}" if is_formula else cell

@@ -28,7 +28,7 @@ def portable_names(labels: Iterable[str], *, avoid: Iterable[str] = ()) -> dict[
     """A file name for each label, all distinct even where letter case or accents are ignored.
 
     A label is percent-encoded. If that is unsafe, or an earlier label has the name, it gets a
-    numbered one instead, which is none of those to `avoid`.
+    numbered one instead. No numbered name is among those in `avoid`.
     """
     encoded = {label: quote(label, safe=" ") for label in labels}
     taken = {name.lower() for name in (*encoded.values(), *avoid)}

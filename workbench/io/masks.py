@@ -11,5 +11,7 @@ def read_mask(path: Path) -> np.ndarray:
     """A mask picture as booleans: set where it is brighter than half its brightest pixel."""
     with open_picture(path) as picture:
         colours = np.asarray(picture.convert("RGBA"))
-    values = np.minimum(colours[..., :3].max(axis=2), colours[..., 3])
+    brightness = colours[..., :3].max(axis=2)
+    opacity = colours[..., 3]
+    values = np.minimum(brightness, opacity)  # what is transparent counts as dark
     return values > values.max() / 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import dask
@@ -17,27 +18,32 @@ OBJECT_DIMS = ("image", "object")
 def as_objects(
     study: xr.Dataset, masks: Sequence[Mapping[str, Callable[[], np.ndarray]]]
 ) -> xr.Dataset:
-    """From each image's object names, with a call that returns that object's mask."""
-    shape = max(1, *map(len, masks)), *schema.map_shape(study)
-    images = zip(masks, study.indexes["image"], schema.image_sizes(study), strict=True)
-    calls = (dask.delayed(partial(_stack, *image, shape), traverse=False)() for image in images)
+    """The objects in a study's images, given for each image a call by name that returns a mask."""
+    slots = max(1, *map(len, masks))
+    height, width = schema.map_shape(study)
+    shape = (slots, height, width)
+    stacks = []
+    for readers, label, size in zip(
+        masks, study.indexes["image"], schema.image_sizes(study), strict=True
+    ):
+        call = dask.delayed(partial(_read_masks, readers, label, size, shape), traverse=False)
+        stacks.append(da.from_delayed(call(), shape, bool))
     variables = {
-        "name": (OBJECT_DIMS, padded_text([list(own) for own in masks], shape[:1])),
-        "mask": (
-            (*OBJECT_DIMS, "y", "x"),
-            da.stack([da.from_delayed(call, shape, bool) for call in calls]),
-        ),
+        "name": (OBJECT_DIMS, padded_text([list(readers) for readers in masks], (slots,))),
+        "mask": ((*OBJECT_DIMS, "y", "x"), da.stack(stacks)),
     }
-    objects = xr.Dataset(
-        variables, schema.image_coords(study) | schema.pixel_coords(shape[2], shape[1])
-    )
+    objects = xr.Dataset(variables, schema.image_coords(study) | schema.pixel_coords(width, height))
     return schema.finish(objects, chunked=False, **schema.provenance(study))
 
 
-def _stack(masks: Mapping[str, Callable], label: str, size: np.ndarray, shape: tuple) -> np.ndarray:
+def _read_masks(
+    readers: Mapping[str, Callable[[], np.ndarray]], label: str, size: np.ndarray, shape: tuple
+) -> np.ndarray:
+    """One image's masks at its size, padded to `shape`."""
+    width, height = size
     stack = np.zeros(shape, bool)
-    for layer, read in zip(stack, masks.values(), strict=False):
-        layer[: size[1], : size[0]] = schema.fit_to_image(read(), label, size, "map") > 0.5
+    for slot, read in enumerate(readers.values()):
+        stack[slot, :height, :width] = schema.fit_to_image(read(), label, size, "map") > 0.5
     return stack
 
 
@@ -53,7 +59,7 @@ def with_descriptions(
     objects: xr.Dataset, before: Sequence[Sequence[str]], after: Sequence[Sequence[Sequence[str]]]
 ) -> xr.Dataset:
     """Add each image's descriptions, and those of it without each of its objects."""
-    most = max(len(texts) for texts in [*before, *(texts for own in after for texts in own)])
+    most = max(map(len, chain(before, *after)))
     return objects.drop_vars(["description", "description_without"], errors="ignore").assign(
         description=(("image", "sentence"), padded_text(before, (most,))),
         description_without=(

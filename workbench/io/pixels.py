@@ -15,7 +15,26 @@ from workbench.simulation import heads, scenes
 
 
 def stimulus(study: xr.Dataset, image: str) -> xr.DataArray:
-    """One image's picture as 8-bit RGB over (y, x, channel), downloaded now if need be."""
+    """Get one image's picture, at the size at which it was shown.
+
+    Parameters
+    ----------
+    study
+        A study with pictures, or a result of one. A dataset's picture is downloaded now if need be.
+    image
+        The image's label.
+
+    Returns
+    -------
+    8-bit RGB values over (y, x, channel).
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(images=2, size=(200, 150))
+    >>> picture = wb.stimulus(study, "simulated-02")
+    >>> dict(picture.sizes), picture.dtype.name
+    ({'y': 150, 'x': 200, 'channel': 3}, 'uint8')
+    """
     one = select_image(study, image)
     width, height = schema.image_sizes(one)[0]
     pixels = read_pixels(str(one["stimulus"].values[0]), width, height)
@@ -42,17 +61,16 @@ def read_pixels(location: str, width: int, height: int) -> np.ndarray:
 
 
 def read_picture(location: str, width: int = heads.SIDE, height: int = heads.SIDE) -> Image.Image:
-    """The picture at a location, at its own size. A drawn one has this size."""
+    """The picture at a location, at its own size. A simulated scene is drawn at the size given."""
     if location.startswith(heads.SCHEME):
-        picture = heads.draw(location)
-    elif location.startswith(scenes.SCHEME):
-        picture = scenes.draw(scenes.scene_at(location.partition(FRAME_MARK)[0]), width, height)
-    elif FRAME_MARK in location:
+        return heads.draw(location)
+    if location.startswith(scenes.SCHEME):
+        still, _, _ = location.partition(FRAME_MARK)  # every frame of a simulated clip is alike
+        return scenes.draw(scenes.scene_at(still), width, height)
+    if FRAME_MARK in location:
         file, _, frame = location.rpartition(FRAME_MARK)
-        picture = read_frame(catalogue.resolve(file), int(frame))
-    elif ARRAY_MARK in location:
+        return read_frame(catalogue.resolve(file), int(frame))
+    if ARRAY_MARK in location:
         file, _, name = location.rpartition(ARRAY_MARK)
-        picture = Image.fromarray(read_array(Path(file), name).astype(np.uint8)).convert("RGB")
-    else:
-        picture = read_rgb(catalogue.resolve(location))
-    return picture
+        return Image.fromarray(read_array(Path(file), name).astype(np.uint8)).convert("RGB")
+    return read_rgb(catalogue.resolve(location))

@@ -1,11 +1,10 @@
 """Read a model's saved saliency maps."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from os import PathLike
 from pathlib import Path
 
-import h5py
 import numpy as np
 import xarray as xr
 from scipy.io import loadmat
@@ -15,6 +14,7 @@ from workbench.io.datasets import pysaliency
 from workbench.io.stimuli import PICTURE_SUFFIXES, match_files, match_names, open_picture
 
 _SUFFIXES = (*PICTURE_SUFFIXES, ".npy", ".npz", ".mat")
+_MAX_TINT = 8  # of 255: how far the channels of a grey picture may differ, as after compression
 
 
 def read_maps(
@@ -32,43 +32,66 @@ def read_maps(
     kind
         ``"map"``, ``"density"`` or ``"log_density"``. By default the first map decides: it is a
         density if it sums to 1, and a log density if its exponential does.
+
+    Returns
+    -------
+    The maps over (image, y, x), for `score`. The model is named after `source`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import numpy as np
+    >>> study = wb.simulate_study(images=2, size=(200, 150))
+    >>> Path("my_model").mkdir()
+    >>> for label in study.image.values:
+    ...     np.save(f"my_model/{label}.npy", np.eye(75, 100))
+    >>> dict(wb.read_maps(study, "my_model").sizes)
+    {'image': 2, 'y': 150, 'x': 200}
     """
     study = schema.require(study, ("width", "height"), "a study")
-    labels, path = list(study.indexes["image"]), Path(source).expanduser().resolve()
-    if path.suffix.lower() in pysaliency.SUFFIXES:
-        with pysaliency.open_hdf5(path) as file:
-            names: list[str] = []
-            file.visititems(
-                lambda n, part: names.append(n) if isinstance(part, h5py.Dataset) else None
-            )
-        found = match_names(labels, names, path, _SUFFIXES).values()
-        readers = [partial(pysaliency.read_array, path, name) for name in found]
-    else:
-        readers = [
-            partial(_read_map, file) for file in match_files(labels, path, _SUFFIXES).values()
-        ]
+    labels = list(study.indexes["image"])
+    path = Path(source).expanduser().resolve()
+    readers = _map_readers(labels, path)
     first = readers[0]()
     kind = kind or schema.evident_kind(first)
     maps = schema.maps_from(study, readers, kind, path.stem)
+    # Try the first map now, so that one of the wrong shape or kind fails here and not in a score.
     size = schema.image_sizes(study)[0]
-    schema.paint_made(
-        lambda: first, labels[0], size, kind, np.empty(size[::-1])
-    )  # fail now, not later
+    schema.paint_made(lambda: first, labels[0], size, kind, np.empty(size[::-1]))
     return maps
 
 
+def _map_readers(labels: list[str], source: Path) -> list[Callable[[], np.ndarray]]:
+    """For each label, a call that reads its map."""
+    if source.suffix.lower() in pysaliency.SUFFIXES:
+        names = match_names(labels, pysaliency.array_names(source), source, _SUFFIXES)
+        return [partial(pysaliency.read_array, source, name) for name in names.values()]
+    files = match_files(labels, source, _SUFFIXES)
+    return [partial(_read_map, file) for file in files.values()]
+
+
 def _read_map(path: Path) -> np.ndarray:
-    if (suffix := path.suffix.lower()) in PICTURE_SUFFIXES:
-        with open_picture(path) as picture:
-            is_deep = picture.mode[0] in "IF"
-            values = np.asarray(picture if is_deep else picture.convert("RGB"))
-        if not is_deep and np.ptp(values[::4, ::4], axis=2).mean() > 8:
-            raise ValueError(f"{path} is in colour, which hides the map's values. Save it in grey.")
-        return values if is_deep else values[..., 1]
+    return _read_grey(path) if path.suffix.lower() in PICTURE_SUFFIXES else _read_array(path)
+
+
+def _read_grey(path: Path) -> np.ndarray:
+    with open_picture(path) as picture:
+        if picture.mode.startswith(("I", "F")):  # grey, with more than 8 bits
+            return np.asarray(picture)
+        colours = np.asarray(picture.convert("RGB"))
+    tint = np.ptp(colours[::4, ::4], axis=2).mean()  # some of the pixels are enough to tell
+    if tint > _MAX_TINT:
+        raise ValueError(f"{path} is in colour, which hides the map's values. Save it in grey.")
+    return colours[..., 1]
+
+
+def _read_array(path: Path) -> np.ndarray:
+    """The only array in a file that is more than a vector."""
     try:
-        content = loadmat(path) if suffix == ".mat" else np.load(path, allow_pickle=False)
-        arrays = list(content.values()) if isinstance(content, Mapping) else [content]
-        (values,) = (np.squeeze(array) for array in arrays if np.squeeze(array).ndim >= 2)
+        is_matlab = path.suffix.lower() == ".mat"
+        content = loadmat(path) if is_matlab else np.load(path, allow_pickle=False)
+        arrays = content.values() if isinstance(content, Mapping) else [content]
+        (values,) = (array for array in map(np.squeeze, arrays) if array.ndim >= 2)
         return values.astype(float)
     except Exception as error:  # each of the three parsers has errors of its own
         raise ValueError(

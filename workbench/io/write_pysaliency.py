@@ -13,6 +13,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.io.export import to_table
+from workbench.io.pixels import read_pixels
 
 
 def write_pysaliency(study: xr.Dataset, folder: str | PathLike[str]) -> None:
@@ -21,53 +22,82 @@ def write_pysaliency(study: xr.Dataset, folder: str | PathLike[str]) -> None:
     The pictures go into the second file. A study without pictures gets a distinct blank one for
     each image, since pysaliency tells stimuli apart by their pixels. Existing files are never
     replaced.
-    """
-    from workbench.io.pixels import read_pixels
 
-    study, folder = schema.require_study(study), Path(folder).expanduser()
-    names = ("fixations.hdf5", "stimuli.hdf5")
-    if taken := [name for name in names if (folder / name).exists()]:
-        raise ValueError(f"{folder / taken[0]} exists. Remove it, or choose another folder.")
+    Parameters
+    ----------
+    study
+        Its positions, subjects, order and times are written, with times in seconds. Further
+        variables are not.
+    folder
+        Where the two files go. It is made if need be.
+
+    Examples
+    --------
+    >>> wb.write_pysaliency(wb.simulate_study(images=2, size=(200, 150)), "exported")
+    >>> wb.read_fixations("exported/fixations.hdf5").image.values.tolist()
+    ['simulated-01', 'simulated-02']
+    """
+    study = schema.require_study(study)
+    folder = Path(folder).expanduser()
+    writers = {"fixations.hdf5": _write_fixations, "stimuli.hdf5": _write_stimuli}
+    for name in writers:
+        if (folder / name).exists():
+            raise ValueError(f"{folder / name} exists. Remove it, or choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".partial") as staging:
-        with h5py.File(Path(staging, names[0]), "w") as file:
-            _write_trains(file, to_table(study, per="fixation"), study.indexes["image"])
-        with h5py.File(Path(staging, names[1]), "w") as file:
-            for n, (width, height) in enumerate(schema.image_sizes(study)):
-                if location := str(study["stimulus"].values[n]):
-                    pixels = read_pixels(location, width, height)
-                else:
-                    pixels = np.zeros((height, width, 3), np.uint8)
-                    pixels[0, 0] = list(n.to_bytes(3))
-                file.create_dataset(str(n), data=pixels, compression="gzip", compression_opts=1)
-            labels = study["image"].values.astype(object)
-            extras = {"filenames": labels, "label": labels}
-            _write_group(file, extras | {"px_per_degree": schema.known_px_per_degree(study)})
-            file.attrs.update(type="Stimuli", version="1.1", size=len(labels))
-        for name in names:
+        for name, write in writers.items():
+            with h5py.File(Path(staging, name), "w") as file:
+                write(file, study)
+        for name in writers:  # only once both are complete
             Path(staging, name).rename(folder / name)
 
 
-def _write_group(group: h5py.Group, arrays: dict[str, Any]) -> None:
-    group.update(arrays)
-    group.attrs["__attributes__"] = json.dumps(list(arrays))
+def _write_fixations(file: h5py.File, study: xr.Dataset) -> None:
+    """FixationTrains: arrays over (trial, place in it), padded with NaN."""
+    rows = to_table(study, per="fixation")
+    by_trial = rows.groupby(["image", "subject", "trial"], sort=False, dropna=False)
+    trial = by_trial.ngroup().to_numpy()
+    place = by_trial.cumcount().to_numpy()
+    trials = by_trial.head(1)
 
+    def padded(values: pd.Series) -> np.ndarray:
+        return schema.pad(values.to_numpy(float), trial, place, (len(trials), place.max() + 1))
 
-def _write_trains(file: h5py.File, rows: pd.DataFrame, labels: pd.Index) -> None:
-    trials = rows.groupby(["image", "subject", "trial"], sort=False, dropna=False)
-    trial, place, first = trials.ngroup().to_numpy(), trials.cumcount().to_numpy(), trials.head(1)
-
-    def padded(values: Any) -> np.ndarray:
-        return schema.pad(np.asarray(values, float), trial, place, (len(first), place.max() + 1))
-
+    # Without onsets, pysaliency's own datasets count the fixations.
     times = rows["onset"] / 1000 if rows["onset"].notna().all() else rows["order"] - 1
-    _write_group(file, {})
-    file.update(train_xs=padded(rows["x"]), train_ys=padded(rows["y"]), train_ts=padded(times))
-    file.update(train_ns=labels.get_indexer(first["image"]))
-    file.update(train_subjects=pd.factorize(first["subject"], sort=True)[0])
-    subjects = {"subject_label": np.char.encode(first["subject"].to_numpy(str))}
-    _write_group(file.create_group("scanpath_attributes"), subjects)
+    subject_numbers, _ = pd.factorize(trials["subject"], sort=True)
+    _write_attributes(file, {})
+    file.update(
+        train_xs=padded(rows["x"]),
+        train_ys=padded(rows["y"]),
+        train_ts=padded(times),
+        train_ns=study.indexes["image"].get_indexer(trials["image"]),
+        train_subjects=subject_numbers,
+    )
+    per_trial = {"subject_label": np.char.encode(trials["subject"].to_numpy(str))}
+    _write_attributes(file.create_group("scanpath_attributes"), per_trial)
     per_fixation = {"durations": padded(rows["duration"] / 1000), "order": padded(rows["order"])}
-    _write_group(file.create_group("scanpath_fixation_attributes"), per_fixation)
+    _write_attributes(file.create_group("scanpath_fixation_attributes"), per_fixation)
     mapping = json.dumps({"durations": "duration"})
     file.attrs.update(type="FixationTrains", version="1.2", scanpath_attribute_mapping=mapping)
+
+
+def _write_stimuli(file: h5py.File, study: xr.Dataset) -> None:
+    """Stimuli: the pictures as the arrays "0", "1" and so on."""
+    for number, (width, height) in enumerate(schema.image_sizes(study)):
+        if location := str(study["stimulus"].values[number]):
+            pixels = read_pixels(location, width, height)
+        else:
+            pixels = np.zeros((height, width, 3), np.uint8)
+            pixels[0, 0] = list(number.to_bytes(3))  # its number as a colour makes it distinct
+        file.create_dataset(str(number), data=pixels, compression="gzip", compression_opts=1)
+    labels = study["image"].values.astype(object)
+    degrees = schema.known_px_per_degree(study)
+    _write_attributes(file, {"filenames": labels, "label": labels, "px_per_degree": degrees})
+    file.attrs.update(type="Stimuli", version="1.1", size=len(labels))
+
+
+def _write_attributes(group: h5py.Group, arrays: dict[str, Any]) -> None:
+    """What pysaliency calls attributes: further arrays, with a list of their names."""
+    group.update(arrays)
+    group.attrs["__attributes__"] = json.dumps(list(arrays))

@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 import workbench as wb
-from workbench.io.store.zstandard import _is_whole_frame
+from workbench.io.store.zstandard import is_whole_frame
 
 
 def chunk_files(store):
@@ -132,9 +132,9 @@ def test_frames_of_every_kind_of_block_are_whole(tmp_path, size):
     for content in (bytes(size), random.bytes(size), random.integers(4, size=size).tobytes()):
         for checksum in (False, True):
             (file := tmp_path / "chunk").write_bytes(Zstd(checksum=checksum).encode(content))
-            assert _is_whole_frame(file)
+            assert is_whole_frame(file)
             cut(file)
-            assert not _is_whole_frame(file)
+            assert not is_whole_frame(file)
 
 
 def test_names_are_safe_on_every_system(study, tmp_path):

@@ -1,7 +1,10 @@
 """Turn the catalogue's published files into studies."""
 
 from functools import partial
+from pathlib import Path
+from typing import Any
 
+import pandas as pd
 import xarray as xr
 
 from workbench import schema
@@ -12,6 +15,8 @@ from workbench.io.study import build_study
 from workbench.io.video import split_frames
 from workbench.runtime import progress
 from workbench.simulation.observers import simulate_study
+
+_PER_IMAGE = ["width", "height", "fps", "frames"]
 
 
 def load_dataset(name: str, *, forced_start: str | None = None) -> xr.Dataset:
@@ -24,32 +29,52 @@ def load_dataset(name: str, *, forced_start: str | None = None) -> xr.Dataset:
     forced_start
         As in `read_fixations`. The default follows the dataset's procedure.
 
+    Returns
+    -------
+    The study, with its ``citation`` and ``licence`` in ``attrs``. A video's frames are its images.
+    ``"scene-understanding"`` gives objects, for `semantic`.
+
     Notes
     -----
     A picture is downloaded only when something needs its pixels.
+
+    Examples
+    --------
+    >>> study = wb.load_dataset("demo")
+    >>> study.sizes["image"], study.attrs["licence"]
+    (24, 'MIT')
     """
     schema.check_choice("The dataset", name, catalogue.entries())
     entry = catalogue.entries()[name]
     credit = {"dataset": name, "citation": entry["citation"], "licence": entry["licence"]}
     if name == "demo":
         return simulate_study().assign_attrs(credit)
-
     if name == "scene-understanding":
         return load_scene_understanding(name).assign_attrs(credit)
 
     source = entry.get("part_of", name)
-    files = entry.get("files") or [
-        f for f in catalogue.checksums(source) if f.startswith(entry["folder"])
-    ]
-    with progress.reporting():
-        paths = progress.in_steps(
-            partial(catalogue.fetch, source), dict(zip(files, files, strict=True))
-        )
-    rows = READERS[entry["reader"]](*paths)
+    rows = READERS[entry["reader"]](*_fetch_fixations(source, entry))
     rows[["x", "y"]] -= entry.get("first_pixel", 0)
-    per_image = [column for column in ("width", "height", "fps", "frames") if column in rows]
+    images = _describe_images(rows, source, entry)
+    rows = rows.drop(columns=_PER_IMAGE, errors="ignore")
+    study = build_study(rows, images, forced_start or entry["forced_start"], **credit)
+    return split_frames(study) if "fps" in images else study
+
+
+def _fetch_fixations(source: str, entry: dict[str, Any]) -> list[Path]:
+    """The files that an entry's reader takes, from the dataset that holds them."""
+    if "files" in entry:
+        files = entry["files"]
+    else:
+        files = [file for file in catalogue.checksums(source) if file.startswith(entry["folder"])]
+    with progress.reporting():
+        return progress.in_steps(partial(catalogue.fetch, source), {file: file for file in files})
+
+
+def _describe_images(rows: pd.DataFrame, source: str, entry: dict[str, Any]) -> pd.DataFrame:
+    labels = schema.natural_order(rows["image"].unique())
     images = (
-        rows.groupby("image")[per_image].first().loc[schema.natural_order(rows["image"].unique())]
+        rows.groupby("image")[[name for name in _PER_IMAGE if name in rows]].first().loc[labels]
     )
     if "size" in entry:
         images[["width", "height"]] = entry["size"]
@@ -57,6 +82,4 @@ def load_dataset(name: str, *, forced_start: str | None = None) -> xr.Dataset:
     if "stimuli" in entry:
         files = entry["stimuli"] + images.index + entry.get("suffix", "")
         images["stimulus"] = [catalogue.location(source, file) for file in files]
-    rule = forced_start or entry["forced_start"]
-    study = build_study(rows.drop(columns=per_image), images, rule, **credit)
-    return split_frames(study) if "fps" in images else study
+    return images

@@ -27,6 +27,7 @@ def stack_scanpaths(scanpaths: Iterable[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _osie(path: Path) -> pd.DataFrame:
+    """Also EyeCrowd's layout. An observer is known only by their place in each image's list."""
     return stack_scanpaths(
         {
             "image": image["img"],
@@ -41,6 +42,7 @@ def _osie(path: Path) -> pd.DataFrame:
 
 
 def _nus_scene(fixations: Path, info: Path) -> pd.DataFrame:
+    """A cell an image and observer, whose columns are y, x, onset (s) and duration (s)."""
     sizes = loadmat(info, simplify_cells=True)["imgInfo"]["size"]
     return stack_scanpaths(
         {
@@ -59,6 +61,7 @@ def _nus_scene(fixations: Path, info: Path) -> pd.DataFrame:
 
 
 def _figrim(path: Path) -> pd.DataFrame:
+    """Up to three viewings an observer: one to encode the image, and two to recognise it."""
     return stack_scanpaths(
         {
             "image": image["filename"],
@@ -80,12 +83,13 @@ def _interiors_search(path: Path) -> pd.DataFrame:
         # Where the target was missed, the file's x and y lie a screen margin away from the start
         # point and from the other observers' fixations. Its "old" positions do not.
         times = np.atleast_1d(trial["t"]).astype(float)
-        same = pd.Index(np.atleast_1d(trial["old"]["t"])).get_indexer(times)
+        # A time that they lack gets the index -1, and so the NaN that is appended.
+        in_old = pd.Index(np.atleast_1d(trial["old"]["t"])).get_indexer(times)
         return {
             "image": trial["image_name"],
             "subject": trial["subj"],
-            "x": np.append(trial["old"]["x"], np.nan)[same],
-            "y": np.append(trial["old"]["y"], np.nan)[same],
+            "x": np.append(trial["old"]["x"], np.nan)[in_old],
+            "y": np.append(trial["old"]["y"], np.nan)[in_old],
             "onset": times - times[:1],
             "duration": trial["dur"],
             "target_found": trial["target_found"],
@@ -95,37 +99,45 @@ def _interiors_search(path: Path) -> pd.DataFrame:
 
 
 def _hevc_video(path: Path) -> pd.DataFrame:
+    """One table for all clips, which it numbers from 1. Its images are whole clips."""
     with h5py.File(path) as file:
-        database, info = file["video_database"], file["video_database/videos_info"]
-        names = [file[name][:].tobytes().decode("utf-16") for name in info["name_list"][0]]
-        (width, height), (fps,), (frames,) = (
-            info[k][:] for k in ("size", "framerate_fps", "frames")
+        info = file["video_database/videos_info"]
+        names = [file[link][:].tobytes().decode("utf-16") for link in info["name_list"][0]]
+        clips = pd.DataFrame(
+            {
+                "image": names,
+                "width": info["size"][0],
+                "height": info["size"][1],
+                "fps": info["framerate_fps"][0],
+                "frames": info["frames"][0],
+            },
+            index=np.arange(len(names)) + 1.0,
         )
-        columns = ["subject", "number", "onset", "duration", "x", "y"]
-        rows = pd.DataFrame(database["fixdata"][:].T, columns=columns)
-    videos = {"image": names, "width": width, "height": height, "fps": fps, "frames": frames}
-    rows = rows.join(pd.DataFrame(videos, np.arange(len(names)) + 1.0), "number", how="inner")
-    return rows.assign(subject=rows["subject"].map("{:02.0f}".format)).drop(columns="number")
+        columns = ["subject", "clip", "onset", "duration", "x", "y"]
+        rows = pd.DataFrame(file["video_database/fixdata"][:].T, columns=columns)
+    rows = rows.join(clips, on="clip", how="inner").drop(columns="clip")
+    return rows.assign(subject=rows["subject"].map("{:02.0f}".format))
 
 
 def _osie_mouse(*paths: Path) -> pd.DataFrame:
+    """A file an image, with millions of cursor samples in all. So each label is made only once."""
     files = [loadmat(path)["fixations"][0, 0] for path in paths]
-    place, subject, order = (
-        np.vstack([file[name] for file in files]) for name in ("coord", "subj", "order")
+    row, column = np.vstack([file["coord"] for file in files]).T
+    subject = np.vstack([file["subj"] for file in files]).ravel()
+    order = np.vstack([file["order"] for file in files]).ravel()
+    lengths = [len(file["subj"]) for file in files]
+    images = np.array([f"{path.stem}.jpg" for path in paths], object)
+    subjects = np.array([f"{number:02d}" for number in range(int(subject.max()) + 1)], object)
+    return pd.DataFrame(
+        {
+            "image": pd.Series(images.repeat(lengths), dtype=object),
+            "subject": pd.Series(subjects[subject], dtype=object),
+            "trial": 1.0,
+            "order": order.astype(float),
+            "x": column - 0.5,  # pixels count from 1, so this is each pixel's centre
+            "y": row - 0.5,
+        }
     )
-    labels = np.array([f"{number:02d}" for number in range(int(subject.max()) + 1)], object)
-    images = np.array([f"{path.stem}.jpg" for path in paths], object).repeat(
-        [len(file["subj"]) for file in files]
-    )
-    columns = {
-        "image": images,
-        "subject": labels[subject.ravel()],
-        "trial": 1.0,
-        "order": order.ravel() * 1.0,
-    }
-    text = {name: pd.Series(columns.pop(name), dtype=object) for name in ("image", "subject")}
-    # Pixels count from 1, so this is each pixel's centre.
-    return pd.DataFrame(text | columns | {"x": place[:, 1] - 0.5, "y": place[:, 0] - 0.5})
 
 
 READERS: dict[str, Callable[..., pd.DataFrame]] = {

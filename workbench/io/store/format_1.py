@@ -18,10 +18,10 @@ from zarr.codecs import ZstdCodec
 from workbench import schema
 from workbench.io.filenames import is_clutter
 from workbench.io.store.manifest import HEADER, Manifest, damaged
-from workbench.io.store.zstandard import _is_whole_frame
+from workbench.io.store.zstandard import is_whole_frame
 
-# The first of each row has a value wherever all the others have one. Variables that a table or a
-# joined result can lack, such as durations and metrics, have no row.
+# The first of each row has a value wherever all the others, its witnesses, have one. Variables that
+# a table or a joined result can lack, such as durations and metrics, have no row.
 _IMPLIED = (
     ("x", "y"),
     ("x", "order"),
@@ -72,7 +72,7 @@ def survey(store: Path, variables: Iterable[str]) -> tuple[Manifest, dict[str, C
         for index in np.ndindex(*grid):
             key = "/".join([name, "c", *map(str, index)])
             if (store / key).is_file():
-                if is_zstd and not _is_whole_frame(store / key):
+                if is_zstd and not is_whole_frame(store / key):
                     raise damaged(store, f"{key} is cut short or has changed")
                 has_file[index] = True
                 manifest[key] = (store / key).stat().st_size, None
@@ -97,19 +97,7 @@ def check_contents(store: Path, dataset: xr.Dataset, grids: dict[str, Chunks]) -
     for name, *witnesses in _IMPLIED:
         if name not in gapped or not set(witnesses) <= set(dataset.data_vars):
             continue
-        expected = _has_value(dataset[witnesses[0]], grids[witnesses[0]])
-        for witness in witnesses[1:]:
-            expected = expected & _has_value(dataset[witness], grids[witness])
-        found = _has_value(dataset[name], grids[name])
-        stored = _has_file(dataset[name], grids[name])
-        shared = set(found.dims) & set(expected.dims)
-        expected, found, stored = (
-            part.any([dim for dim in part.dims if dim not in shared])
-            for part in (expected, found, stored)
-        )
-        # If it has blanks in the chunks that are there too, its owner masked it.
-        was_masked = (expected & ~found & stored).any()
-        if (expected & ~stored).any() and not was_masked:
+        if _has_lost_values(name, witnesses, dataset, grids):
             raise damaged(store, f"{name} has lost values that {witnesses[0]} still has")
     # Blanking every label, to anonymise a study, leaves the same files as losing them does.
     has_no_subjects = "subject" in gapped and not grids["subject"].has_file.any()
@@ -121,7 +109,29 @@ def check_contents(store: Path, dataset: xr.Dataset, grids: dict[str, Chunks]) -
         )
 
 
+def _has_lost_values(
+    name: str, witnesses: list[str], dataset: xr.Dataset, grids: dict[str, Chunks]
+) -> bool:
+    """Whether a variable lacks a chunk's file at a place where all the witnesses have values."""
+    expected = _has_value(dataset[witnesses[0]], grids[witnesses[0]])
+    for witness in witnesses[1:]:
+        expected = expected & _has_value(dataset[witness], grids[witness])
+    found = _has_value(dataset[name], grids[name])
+    stored = _has_file(dataset[name], grids[name])
+
+    shared_dims = set(found.dims) & set(expected.dims)
+
+    def over_shared_dims(flags: xr.Variable) -> xr.Variable:
+        return flags.any([dim for dim in flags.dims if dim not in shared_dims])
+
+    expected, found, stored = map(over_shared_dims, (expected, found, stored))
+    # If it has blanks in the chunks that are there too, its owner masked it.
+    was_masked = (expected & ~found & stored).any()
+    return bool((expected & ~stored).any()) and not was_masked
+
+
 def _is_never_blank(name: str, dataset: xr.Dataset) -> bool:
+    """Whether no chunk of this variable can be all fill value, so that each must have a file."""
     variable = dataset[name]
     is_integer = variable.dtype.kind in "iub"
     if name in ("width", "height"):
@@ -134,7 +144,7 @@ def _is_never_blank(name: str, dataset: xr.Dataset) -> bool:
 
 
 def _has_file(array: xr.DataArray, chunks: Chunks) -> xr.Variable:
-    """Whether each cell's chunk has a file. Of pictures, which are large, whether each image's has."""
+    """Whether each cell's chunk has a file. For maps, which are large, whether each image's has."""
     if array.chunks:
         has_file = chunks.has_file.any(axis=tuple(range(1, array.ndim)))
         return xr.Variable(array.dims[:1], has_file.repeat(chunks.size[0])[: len(array)])

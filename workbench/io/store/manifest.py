@@ -101,14 +101,14 @@ class CheckedStore(LocalStore):
             return None
         size, checksum = self.manifest[key]
         content = await super().get(key, prototype)
-        is_whole = content is not None and len(content) == size
-        if content is not None and is_whole and zlib.crc32(content.as_buffer_like()) == checksum:
+        has_size = content is not None and len(content) == size
+        if content is not None and has_size and zlib.crc32(content.as_buffer_like()) == checksum:
             return content
         if read_mark(self.root).get("id") != self.identity:
             raise DamagedStore(
                 f"{self.root} has been moved or replaced since it was loaded. Load it again."
             )
-        if is_whole and checksum is None:
+        if has_size and checksum is None:  # format 1
             return content
         raise damaged(self.root, f"it has lost {key}" if content is None else f"{key} has changed")
 

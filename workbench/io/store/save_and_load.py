@@ -1,4 +1,7 @@
-"""Results on disk, as Zarr."""
+"""Save a result as a Zarr store, and open it again.
+
+A store's `mark` is our entry among its attributes: its format, its variables and its files.
+"""
 
 import os
 import shutil
@@ -18,8 +21,17 @@ import zarr
 from workbench import schema
 from workbench.io.filenames import is_clutter, portable_names
 from workbench.io.store import format_1
-from workbench.io.store import manifest as store_files
-from workbench.io.store.manifest import MARK, damaged, read_mark
+from workbench.io.store.manifest import (
+    MARK,
+    CheckedStore,
+    DamagedStore,
+    Manifest,
+    check_sizes,
+    damaged,
+    foreign_files,
+    make_manifest,
+    read_mark,
+)
 from workbench.runtime import scheduling
 
 FORMAT_VERSION = 2
@@ -30,6 +42,20 @@ def save(result: xr.Dataset | xr.DataArray, path: str | PathLike[str]) -> None:
 
     The new store is written in full beside the old one, which it then replaces. Nothing but a store
     of ours or an empty folder is ever replaced.
+
+    Parameters
+    ----------
+    result
+        What is lazy in it is computed now, chunk by chunk.
+    path
+        The store's folder, by custom with a name that ends in ``.zarr``.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(images=2)
+    >>> wb.save(study, "study.zarr")
+    >>> wb.load("study.zarr").identical(study)
+    True
     """
     if not isinstance(result, xr.Dataset | xr.DataArray):
         raise ValueError(
@@ -42,7 +68,7 @@ def save(result: xr.Dataset | xr.DataArray, path: str | PathLike[str]) -> None:
     try:
         writes = dataset.to_zarr(staging, mode="w-", consolidated=False, compute=False)
         scheduling.compute(writes, "Saving")
-        mark["files"] = store_files.make_manifest(staging, mark["variables"])
+        mark["files"] = make_manifest(staging, mark["variables"])
         zarr.open_group(staging, mode="r+", zarr_format=3).attrs[MARK] = mark
         if target.exists():
             _remove(previous)
@@ -56,9 +82,24 @@ def save(result: xr.Dataset | xr.DataArray, path: str | PathLike[str]) -> None:
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Open the Dataset or DataArray that `save` wrote. Pictures stay on disk until needed.
+    """Open the Dataset or DataArray that `save` wrote. Maps stay on disk until needed.
 
     A store that has lost a file, or in which one has changed, is refused.
+
+    Parameters
+    ----------
+    path
+        The store's folder. It may be from this or any earlier version of the workbench.
+
+    Returns
+    -------
+    The result as it was saved.
+
+    Examples
+    --------
+    >>> wb.save(wb.simulate_study(images=2), "study.zarr")
+    >>> wb.load("study.zarr").image.values.tolist()
+    ['simulated-01', 'simulated-02']
     """
     source = Path(path).expanduser().resolve()
     if not source.exists() and _previous(source).exists():  # a save was killed between its renames
@@ -79,7 +120,7 @@ def load(path: str | PathLike[str]) -> Any:
         format_1.check_contents(source, stored, grids)
         stored = format_1.with_checksum(stored)
     else:
-        store_files.check_sizes(source, mark["files"])
+        check_sizes(source, mark["files"])
         stored = _read(source, mark, mark["files"])
     dataset = schema.finish(stored)
     dataset.attrs = stored.attrs
@@ -90,7 +131,7 @@ def check_replaceable(path: str | PathLike[str]) -> Path:
     """Refuse a destination where `save` would destroy something else, or could not write."""
     target = Path(path).expanduser().resolve()
     if mark := read_mark(target):
-        if foreign := store_files.foreign_files(target, mark["variables"]):
+        if foreign := foreign_files(target, mark["variables"]):
             raise ValueError(f"{path} also holds {foreign[0]}. Move that, or choose another name.")
     elif target.exists():
         is_empty = target.is_dir() and all(is_clutter(entry.name) for entry in target.iterdir())
@@ -108,6 +149,7 @@ def check_writable(target: Path) -> None:
 
 
 def _previous(target: Path) -> Path:
+    """Where the old store waits while the new one takes its place."""
     return target.with_name(f".{target.name}.previous")
 
 
@@ -115,7 +157,7 @@ def _remove(store: Path) -> None:
     """Unlike rmtree, this removes read-only folders, as Windows makes those with a desktop.ini."""
     if store.exists():
         with tempfile.TemporaryDirectory(
-            ".partial", ".", store.parent, ignore_cleanup_errors=True
+            suffix=".partial", prefix=".", dir=store.parent, ignore_cleanup_errors=True
         ) as folder:
             store.rename(Path(folder, "old"))
 
@@ -134,65 +176,68 @@ class _StoredArray:
     def __getitem__(self, part: Any) -> np.ndarray:
         try:
             return self.variable[part].values
-        except store_files.DamagedStore:
+        except DamagedStore:
             raise
         except (RuntimeError, ValueError) as error:
             raise damaged(self.source, f"{self.name} cannot be decoded ({error})") from error
 
 
-def _read(source: Path, mark: dict[str, Any], manifest: store_files.Manifest) -> xr.Dataset:
-    """A store's variables under their own names, with only the pictures left on disk."""
-    files = store_files.CheckedStore(source, mark["id"], manifest)
+def _read(source: Path, mark: dict[str, Any], manifest: Manifest) -> xr.Dataset:
+    """A store's variables under their own names, with only the maps left on disk."""
+    files = CheckedStore(source, mark["id"], manifest)
     try:
         stored = xr.open_zarr(
             files, chunks=None, consolidated=False, zarr_format=3, decode_timedelta=False
         )
-    except store_files.DamagedStore:
+    except DamagedStore:
         raise
     except (RuntimeError, ValueError) as error:
         raise damaged(source, f"its coordinates cannot be decoded ({error})") from error
-    labels = mark.get("labels") or map(unquote, mark["variables"])
+    labels = mark.get("labels") or map(unquote, mark["variables"])  # format 1 lists none
     variables = {}
     coords = []
     for name, label in zip(mark["variables"], labels, strict=True):
-        variable = stored.variables[name]
-        array = _StoredArray(source, name, variable)
-        if {"y", "x"} <= set(variable.dims) or "row" in variable.dims:
-            meta = np.empty((0,) * variable.ndim, variable.dtype)
-            data = da.from_array(array, variable.encoding["chunks"], name=False, meta=meta)
-        elif variable.dtype.kind in "TU":
-            data = array[...].astype(object)
-        else:
-            data = array[...]
-        variables[label] = xr.Variable(variable.dims, data, variable.attrs)
+        variables[label] = _open_variable(source, name, stored.variables[name])
         if name in mark.get("coords", stored.coords):
             coords.append(label)
     attrs = {key: value for key, value in stored.attrs.items() if key != MARK}
     return xr.Dataset(variables, attrs=attrs).set_coords(coords)
 
 
+def _open_variable(source: Path, name: str, variable: xr.Variable) -> xr.Variable:
+    array = _StoredArray(source, name, variable)
+    is_maps = {"y", "x"} <= set(variable.dims) or "row" in variable.dims
+    if is_maps:
+        meta = np.empty((0,) * variable.ndim, variable.dtype)
+        data = da.from_array(array, variable.encoding["chunks"], name=False, meta=meta)
+    elif variable.dtype.kind in "TU":
+        data = array[...].astype(object)
+    else:
+        data = array[...]
+    return xr.Variable(variable.dims, data, variable.attrs)
+
+
 def _storable(result: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, dict[str, Any]]:
     """Put a result into the forms that Zarr keeps whole, with the mark that tells `load` of it."""
-    array = str(result.name or "values") if isinstance(result, xr.DataArray) else None
-    dataset = result.to_dataset(name=array) if isinstance(result, xr.DataArray) else result
+    if isinstance(result, xr.DataArray):
+        array_name = str(result.name or "values")
+        dataset = result.to_dataset(name=array_name)
+    else:
+        array_name = None
+        dataset = result
     labels = [str(label) for label in dataset.variables]
     # Of X and x, the one in lower case keeps its name, as all of ours are.
     lower_first = sorted(labels, key=lambda label: not label.islower())
     names = portable_names(lower_first, avoid=map(str, dataset.dims))
-    variables = {}
-    for label, variable in dataset.variables.items():
-        data = variable.data
-        if variable.dtype.kind in "OUT":  # as text of any length; .where leaves NaN in it
-            cells = variable.values.astype(object)
-            data = np.where(pd.isna(cells), "", cells).astype(np.dtypes.StringDType())
-        elif variable.chunks:  # Zarr needs even chunks, which selecting and joining do not leave
-            data = data.rechunk(data.chunksize)
-        variables[names[str(label)]] = xr.Variable(variable.dims, data, variable.attrs)
+    variables = {
+        names[str(label)]: _storable_variable(variable)
+        for label, variable in dataset.variables.items()
+    }
     coords = [names[str(label)] for label in dataset.coords]
     mark = {
         "format": FORMAT_VERSION,
         "id": uuid.uuid4().hex,
-        "array": array,
+        "array": array_name,
         "variables": list(variables),
         "labels": labels,
         "coords": coords,
@@ -200,3 +245,13 @@ def _storable(result: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, dict[str, 
     # xarray lists coordinates with spaces between them, so only the mark can name one with a space.
     listed = [name for name in coords if " " not in name]
     return xr.Dataset(variables, attrs=dataset.attrs).set_coords(listed), mark
+
+
+def _storable_variable(variable: xr.Variable) -> xr.Variable:
+    data = variable.data
+    if variable.dtype.kind in "OUT":  # as text of any length; .where leaves NaN in it
+        cells = variable.values.astype(object)
+        data = np.where(pd.isna(cells), "", cells).astype(np.dtypes.StringDType())
+    elif variable.chunks:  # Zarr needs even chunks, which selecting and joining do not leave
+        data = data.rechunk(data.chunksize)
+    return xr.Variable(variable.dims, data, variable.attrs)

@@ -1,27 +1,41 @@
-"""The layout of a Zstandard frame (RFC 8878, section 3.1.1)."""
+"""Tell whether a Zstandard file is complete, without decompressing it.
 
+A frame is a header, then blocks that each start with their size, then an optional checksum.
+"""
+
+import os
 from pathlib import Path
 
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_MAGIC = b"\x28\xb5\x2f\xfd"
+_START_BYTES = len(_MAGIC) + 1  # then a byte of flags
+_BLOCK_HEADER_BYTES = 3
+_REPEATED_BYTE = 1  # the type of block that holds one byte, and whose size says how often it comes
 
 
-def _is_whole_frame(path: Path) -> bool:
-    """Whether a Zstandard frame's blocks end where its file does. Reads their headers only."""
+def is_whole_frame(path: Path) -> bool:
+    """Whether a frame's blocks end where its file does. Reads their headers only."""
     with path.open("rb", buffering=0) as file:
-        start = file.read(5)
-        if len(start) < 5 or not start.startswith(_ZSTD_MAGIC):
+        start = file.read(_START_BYTES)
+        if len(start) < _START_BYTES or not start.startswith(_MAGIC):
             return False
-        flags = start[4]
-        is_one_segment = flags & 0x20
-        window_bytes = 0 if is_one_segment else 1
-        dictionary_bytes = (0, 1, 2, 4)[flags & 3]
-        size_bytes = (1 if is_one_segment else 0, 2, 4, 8)[flags >> 6]
-        checksum_bytes = 4 if flags & 4 else 0
-        file.seek(5 + window_bytes + dictionary_bytes + size_bytes)
-        while len(header := file.read(3)) == 3:
-            block = int.from_bytes(header, "little")
-            is_one_repeated_byte = block >> 1 & 3 == 1
-            end = file.seek(1 if is_one_repeated_byte else block >> 3, 1)
-            if block & 1:  # the last block
+        flags = start[-1]
+        checksum_bytes = 4 if flags & 0b100 else 0
+        file.seek(_rest_of_header(flags), os.SEEK_CUR)
+        while len(header := file.read(_BLOCK_HEADER_BYTES)) == _BLOCK_HEADER_BYTES:
+            bits = int.from_bytes(header, "little")
+            is_last = bits & 1
+            block_type = (bits >> 1) & 0b11
+            size = 1 if block_type == _REPEATED_BYTE else bits >> 3
+            end = file.seek(size, os.SEEK_CUR)
+            if is_last:
                 return end + checksum_bytes == path.stat().st_size
     return False
+
+
+def _rest_of_header(flags: int) -> int:
+    """The bytes of the optional fields that follow the flags."""
+    is_one_segment = flags & 0b10_0000
+    window_bytes = 0 if is_one_segment else 1
+    dictionary_bytes = (0, 1, 2, 4)[flags & 0b11]
+    size_bytes = (1 if is_one_segment else 0, 2, 4, 8)[flags >> 6]
+    return window_bytes + dictionary_bytes + size_bytes
