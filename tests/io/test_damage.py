@@ -9,7 +9,7 @@ import pytest
 
 import workbench as wb
 from tests.io.test_read_fixations import CLEAN, EUROPEAN
-from tests.io.test_read_gaze import ASC
+from tests.io.trackers.test_eyelink import ASC
 from workbench.io import files
 
 SAMPLES = "subject,time,x,y\n" + "".join(f"a,{4 * n},{100 + n % 3},200.5\n" for n in range(20))

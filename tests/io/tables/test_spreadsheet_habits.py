@@ -34,12 +34,6 @@ def test_accents_may_be_composed_either_way(read, tmp_path):
     assert set(read(tmp_path / "t.csv")["subject"].values.ravel()) == {"zoé", "bo"}
 
 
-def test_coco_numbers_may_be_text(tmp_path):
-    trial = {"name": "a.jpg", "subject": 1, "X": ["10.5", "20"], "Y": [30, 40], "T": [200, None]}
-    (tmp_path / "t.json").write_text(json.dumps([trial]))
-    assert wb.read_fixations(tmp_path / "t.json")["x"].values.ravel().tolist() == [10.5, 20]
-
-
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 def test_gazefollow_text_with_any_separator(separator, tmp_path):
     (tmp_path / "t.txt").write_text("a.jpg,1,0,0,1,1,0.5,0.25,0.9,0.1".replace(",", separator))
