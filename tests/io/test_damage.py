@@ -49,6 +49,7 @@ def gaze(path):
     return wb.detect_fixations(wb.read_gaze(path))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     ("name", "text", "read"),

@@ -139,8 +139,9 @@ def test_other_frames_are_converted_on_request_only(x, y, options, refusal):
 def test_seconds_become_milliseconds():
     stated = table([5, 6], [5, 6], **{"duration (s)": [0.2, 0.3], "onset": [1, 2]})
     assert wb.read_fixations(stated, size=(50, 50)).onset.values.tolist() == [[1000, 2000]]
-    with pytest.warns(UserWarning, match="seconds"):
+    with pytest.warns(UserWarning, match="seconds") as caught:
         study = wb.read_fixations(table([5, 6], [5, 6], duration=[0.2, 0.3]), size=(50, 50))
+    assert caught[0].filename == __file__
     assert study.duration.values.tolist() == [[200, 300]]
 
 
@@ -156,6 +157,7 @@ def test_a_forced_start_is_dropped(study, scatter, images):
     assert wb.read_fixations(both, forced_start="keep").x.count() == len(both)
 
 
+@pytest.mark.slow
 def test_natural_first_fixations_are_kept(osie):
     rows = wb.to_table(osie)
     for images in (1, 2, 3, 10):

@@ -45,6 +45,7 @@ def test_a_clips_fold_knows_nothing_of_its_subject(frames):
     assert before.bandwidth != after.bandwidth
 
 
+@pytest.mark.slow
 def test_hevc_video(data):
     study = wb.load_dataset("hevc-video")
     assert study.sizes["image"] == 13_020

@@ -75,6 +75,7 @@ def test_an_unknown_name_lists_the_known_ones():
         wb.load_dataset("ossie")
 
 
+@pytest.mark.slow
 def test_osie_is_complete(osie):
     assert (osie.sizes["image"], int(osie.x.count())) == (700, 98_321)
     assert (float(osie.x[0, 0]), float(osie.y[0, 0]), float(osie.duration[0, 0])) == (

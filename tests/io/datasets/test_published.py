@@ -4,6 +4,7 @@ import pytest
 import workbench as wb
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "images", "fixations", "subjects"),
     [
@@ -24,6 +25,7 @@ def test_datasets_are_complete(data, name, images, fixations, subjects):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["figrim", "interiors-search"])
 def test_a_forced_start_would_inflate_the_ceiling(data, name):
     default, kept = (wb.fit(wb.load_dataset(name, forced_start=rule)) for rule in (None, "keep"))
@@ -35,6 +37,7 @@ def test_a_forced_start_would_inflate_the_ceiling(data, name):
     assert first > default.log_likelihood.mean()
 
 
+@pytest.mark.slow
 def test_missed_targets_line_up_with_found_ones(data):
     study = wb.load_dataset("interiors-search", forced_start="keep")
     starts = (
@@ -47,6 +50,7 @@ def test_missed_targets_line_up_with_found_ones(data):
     assert abs((starts[0] - starts[1]).median()) < 15
 
 
+@pytest.mark.slow
 def test_images_of_very_different_sizes(data):
     fit = wb.fit(wb.load_dataset("nus-scene"))
     ends = fit.isel(image=[int(fit.width.argmin("image")), int(fit.width.argmax("image"))])

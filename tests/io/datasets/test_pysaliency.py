@@ -4,6 +4,7 @@ import pytest
 import workbench as wb
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flat", [False, True])
 def test_we_read_pysaliencys(pysaliency, tmp_path, flat):
     from PIL import Image

@@ -55,6 +55,7 @@ def test_damage_to_any_file_is_refused(study, tmp_path, damage):
     xr.testing.assert_identical(wb.load(store), study)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [Path.unlink, cut])
 def test_damage_to_a_released_store_is_refused(tmp_path, damage):
     shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
@@ -82,6 +83,7 @@ def test_a_changed_bit_in_a_picture_is_refused(fit, tmp_path):
         wb.load(store).compute()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     "x y order image width component bandwidth weight log_likelihood n_fixations alpha "
@@ -104,6 +106,7 @@ def test_format_1_warns_of_a_study_without_subjects(study, tmp_path):
         wb.load(store)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [1, 2])
 def test_blank_chunks_are_not_damage(study, fit, tmp_path, version):
     first = study.image == study.image[0]
@@ -137,6 +140,7 @@ def test_frames_of_every_kind_of_block_are_whole(tmp_path, size):
             assert not is_whole_frame(file)
 
 
+@pytest.mark.slow
 def test_names_are_safe_on_every_system(study, tmp_path):
     names = ["RT", "rt", "rt_2", "X", "CON", "nul.txt", "a.", "a ", "a", "zarr.json", "..", ""]
     names += ["\u00e9", "e\u0301", "\u00c9", "desktop.ini", "__a", "a:b", "%41", "A", "ü" * 90]

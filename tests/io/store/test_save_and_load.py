@@ -112,6 +112,7 @@ def test_a_format_1_store_opens_whole(tmp_path):
         wb.summarize(fit.assign(x=fit.x / 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["while writing", "between the renames"])
 def test_a_killed_save_leaves_the_old_store(study, tmp_path, moment):
     wb.save(study, tmp_path / "a.zarr")

@@ -45,3 +45,11 @@ def test_tobii_pro_lab(tmp_path):
         assert wb.to_table(study)[
             ["image", "subject", "x", "y", "duration", "width"]
         ].values.tolist() == [["cat", "01", pytest.approx(x), pytest.approx(25), 600, 400]]
+
+
+def test_a_real_pro_lab_export(data):
+    gaze = wb.read_gaze(data / "vendor/tobii-prolab/export.tsv.gz")
+    assert gaze.attrs["format"] == "Tobii Pro Lab"
+    shown = gaze.isel(trial=(gaze.width == 1110).values)
+    assert shown.height.values.tolist() == [865]
+    assert int(shown.tracker_onset.count()) == 4

@@ -40,7 +40,9 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
 def _values(dataset: h5py.Dataset) -> np.ndarray:
     if dataset.size > _MAX_VALUES:
         raise ValueError(f"{dataset.name} holds {dataset.size:,} values, over the limit of 2**28.")
-    return dataset.asstr()[...] if h5py.check_string_dtype(dataset.dtype) else dataset[...]
+    if h5py.check_string_dtype(dataset.dtype):
+        return dataset.asstr("utf-8")[...]  # h5py labels NumPy's bytes ASCII, whatever they hold
+    return dataset[...]
 
 
 def read_images(path: Path) -> pd.DataFrame:
