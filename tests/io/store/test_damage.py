@@ -48,6 +48,7 @@ def assert_each_is_refused(store, files, damage):
         file.write_bytes(content)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [Path.unlink, cut, flip])
 def test_damage_to_any_file_is_refused(study, tmp_path, damage):
     store = save_in_format(2, study.chunk(image=4), tmp_path / "a.zarr")

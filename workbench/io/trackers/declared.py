@@ -108,7 +108,7 @@ def _with_numbers(
     rows: pd.DataFrame, names: Mapping[str, str], clock: str, decimal: str
 ) -> pd.DataFrame:
     """Parse the roles in `names`. A list of fixations without onsets gets a clock of NaN."""
-    parsed = {clock: np.nan}
+    parsed: dict[str, np.ndarray | float] = {clock: np.nan}
     for role, name in names.items():
         parse = clocks.as_ticks if role == clock else as_numbers
         parsed[role] = parse(rows[role].rename(name), decimal)  # errors use the file's name for it

@@ -142,7 +142,7 @@ def _check_pixels(samples: pd.DataFrame, layout: _Layout, name: str, display: Di
     step = len(samples) // _SAMPLES_TO_CHECK + 1
     position = samples[["x", "y"]].iloc[::step].dropna().to_numpy()
     two_degrees = 2 * (display.px_per_degree or 0)
-    is_large = (layout.size > _TINY_PICTURE).any() or two_degrees > _TINY_PICTURE
+    is_large = bool((layout.size > _TINY_PICTURE).any()) or two_degrees > _TINY_PICTURE
     if len(position) and look_like_fractions(position, is_large):
         raise ValueError(
             f"The coordinates in {name} look like fractions. Pass units='fraction' and screen=."
