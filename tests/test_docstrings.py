@@ -46,6 +46,7 @@ def test_an_example_runs(public, tmp_path, monkeypatch):
     if "deep extra" in section(text, "Examples") and not wb.has_deep():
         pytest.skip("needs the deep extra")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("WORKBENCH_DATA", raising=False)
     example = doctest.DocTestParser().get_doctest(text, {"wb": wb}, public.__name__, None, 0)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
