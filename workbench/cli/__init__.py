@@ -7,19 +7,19 @@ from typing import NoReturn
 
 import click
 
-from workbench.cli import analyses, notebooks
+from workbench.cli import datasets, detect, fit, notebooks, score, train
 
 commands = click.Group(
     "workbench",
     [
         notebooks.lab,
         notebooks.serve,
-        analyses.fit,
-        analyses.score,
-        analyses.detect,
-        analyses.train_readout,
-        analyses.train_following,
-        analyses.datasets,
+        fit.fit,
+        score.score,
+        detect.detect,
+        train.train_readout,
+        train.train_following,
+        datasets.datasets,
     ],
     help="A workbench for people who study where humans look.",
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},

@@ -1,0 +1,71 @@
+"""The ``fit`` command."""
+
+from typing import Any
+
+import click
+
+import workbench as wb
+from workbench.cli import options
+from workbench.cli.models import _KINDS, _is_saved, _maps
+from workbench.cli.options import choice
+
+
+def _held_value(text: str) -> tuple[str, float | str]:
+    name, value = options.parse_pair(text)
+    return name, value if value.endswith("deg") else float(value)
+
+
+@click.command()
+@options.study_options
+@click.option("--kernel", **choice("adaptive", "fixed"))
+@click.option("--parameters", **choice("hierarchical", "per_image", "global", "per_clip"))
+@click.option("--validation", **choice("nested", "loso", "lofo"))
+@click.option("--components", default="uniform,center_bias", help="Beside the KDE, or 'none'.")
+@click.option(
+    "--hold",
+    type=_held_value,
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Pin a parameter, such as bandwidth=16, bandwidth=1deg or uniform=0.01. May be repeated.",
+)
+@click.option("--model", help="A built-in saliency model, or a folder or file of maps, to mix in.")
+@click.option("--kind", type=click.Choice(_KINDS), help="What the saved maps hold.")
+@click.option("--tilt/--no-tilt", default=None, help="Tilt kernels by the model.  [default: tilt]")
+@options.cluster_option
+@options.output_options
+def fit(
+    source: str,
+    kernel: str,
+    parameters: str,
+    validation: str,
+    components: str,
+    hold: tuple[tuple[str, float], ...],
+    model: str | None,
+    kind: str | None,
+    tilt: bool | None,
+    out: str | None,
+    csv: str | None,
+    force: bool,
+    **reading: Any,
+) -> None:
+    """Fit fixation densities to SOURCE: a dataset's name, a table of fixations, or a store."""
+    from workbench.cli import inputs, outputs
+
+    read = inputs.of_study(source, reading["stimuli"])
+    if model and _is_saved(model):
+        read += inputs.of_maps([model])
+    destination = outputs.Outputs("fit", read, out, csv, force)
+    study = options.read_study(source, **reading)
+    destination.check_against(study)
+    fitted = wb.fit(
+        study,
+        kernel=kernel,
+        parameters=parameters,
+        validation=validation,
+        components=[name for name in components.replace(",", " ").split() if name != "none"],
+        model=None if model is None else _maps(study, model, kind),
+        tilt=tilt,
+        hold=dict(hold),
+    )
+    click.echo(wb.headline(fitted))
+    destination.write(fitted)
