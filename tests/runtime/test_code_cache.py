@@ -1,4 +1,4 @@
-"""These fail if numba's private cache, on which `compiling` stands, changes."""
+"""These fail if numba's private cache, on which `code_cache` stands, changes."""
 
 import importlib.util
 import shutil
