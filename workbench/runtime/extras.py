@@ -8,7 +8,20 @@ DEEP_PACKAGES = ("torch", "transformers", "safetensors")
 
 
 def has_deep() -> bool:
-    """Whether the ``deep`` extra is installed."""
+    """Whether the ``deep`` extra is installed, which the neural networks need.
+
+    Returns
+    -------
+    True if torch, transformers and safetensors are all there. None of them is imported.
+
+    Examples
+    --------
+    >>> models = ["itti_koch"]
+    >>> if wb.has_deep():
+    ...     models.append("readout")
+    >>> models
+    ['itti_koch'...]
+    """
     return all(map(find_spec, DEEP_PACKAGES))
 
 

@@ -1,26 +1,31 @@
-"""How work reaches dask."""
+"""How work reaches dask: on this machine's threads, or on a cluster if a client is active."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import dask
 import numpy as np
 from dask.base import get_scheduler
+from dask.callbacks import Callback, normalize_callback
 from dask.system import CPU_COUNT
 from numba.core import event
 
-from workbench.runtime.progress import Listener, reporting
+from workbench.runtime import progress
 
 Result = TypeVar("Result")
 
+_RUNS_PER_CORE = 4  # so that a core that finishes early finds more to do
+_LONGEST_RUN = 20  # times the least cost, so that progress moves and an interruption loses little
+
 
 class _CompileNotice(event.Listener):
-    def __init__(self, report: Listener) -> None:
-        self.report = report
+    """Explains the wait. numba calls it in the compiling thread, so only that work hears of it."""
 
     def on_start(self, _: event.Event) -> None:
-        self.report("Compiling, on first use only", -1)
+        progress.report("Compiling, on first use only", progress.UNKNOWN)
 
     def on_end(self, _: event.Event) -> None:
         pass
@@ -28,20 +33,34 @@ class _CompileNotice(event.Listener):
 
 def compute(work: Any, stage: str, **options: Any) -> Any:
     """Compute lazy work on dask's current scheduler, as one stage of the progress."""
-    with reporting() as report, event.install_listener("numba:compile", _CompileNotice(report)):
+    with progress.reporting() as report, event.install_listener("numba:compile", _CompileNotice()):
 
         def after_task(key: Any, result: Any, graph: Any, state: dict, worker: Any) -> None:
-            left = sum(len(state[queue]) for queue in ("ready", "waiting", "running"))
-            report(stage, len(state["finished"]) / (len(state["finished"]) + left))
+            done = len(state["finished"])
+            left = len(state["ready"]) + len(state["waiting"]) + len(state["running"])
+            report(stage, done / (done + left))
 
-        # Passed with the call, since dask's registered callbacks are shared between threads.
-        return dask.compute(work, callbacks=[(None, None, None, after_task, None)], **options)[0]
+        # Passed with the call, since ``with Callback(...)`` would apply it to every thread's work.
+        callback = normalize_callback(Callback(posttask=after_task))
+        (result,) = dask.compute(work, callbacks=[callback], **options)
+        return result
 
 
 def active_client() -> Any:
-    """The active dask.distributed client, if there is one."""
-    owner = getattr(get_scheduler(), "__self__", None)
-    return owner if hasattr(owner, "gather") else None
+    """The dask.distributed client that dask would compute on, or None."""
+    if "distributed" not in sys.modules:  # it is slow to import, and without it there is no client
+        return None
+    from distributed import Client, get_client
+
+    configured = dask.config.get("scheduler", None)
+    if isinstance(configured, Client):
+        return configured
+    try:
+        client = get_client()
+    except ValueError:
+        return None
+    # dask.config.set(scheduler=...) can choose another scheduler while a client is open.
+    return client if get_scheduler() == client.get else None
 
 
 def local() -> dict[str, str]:
@@ -55,27 +74,32 @@ def on_cluster(
     """Send the tasks one by one: no graph is large, and a lost worker's share can be run again."""
     from distributed import as_completed
 
-    futures, results = [active_client().compute(task) for task in tasks], {}
+    client = active_client()
+    futures = [client.compute(task) for task in tasks]
+    numbers = {future.key: number for number, future in enumerate(futures)}
+    results = {}
     try:
-        with reporting() as report:
-            numbers = {future.key: n for n, future in enumerate(futures)}
+        with progress.reporting() as report:
             for future, result in as_completed(futures, with_results=True):
-                results[numbers[future.key]] = result
+                number = numbers[future.key]
+                results[number] = result
                 if keep:
-                    keep(numbers[future.key], result)
+                    keep(number, result)
                 report(stage, len(results) / len(tasks))
     finally:
-        active_client().cancel(futures)
-    return [results[n] for n in range(len(tasks))]
+        client.cancel(futures)
+    return [results[number] for number in range(len(tasks))]
 
 
 def split_evenly(costs: np.ndarray, least: float) -> list[slice]:
     """Cut a sequence into runs of like cost: enough to keep the cores busy, few below `least`."""
-    running = np.cumsum(costs, dtype=float)
-    count = int(np.clip(running[-1] / least, 1, max(4 * CPU_COUNT, running[-1] / (20 * least))))
-    cuts = np.searchsorted(running, running[-1] * np.arange(1, count) / count) + 1
+    running_cost = np.cumsum(costs, dtype=float)
+    whole_cost = running_cost[-1]
+    wanted = max(_RUNS_PER_CORE * CPU_COUNT, whole_cost / (_LONGEST_RUN * least))
+    count = int(np.clip(whole_cost / least, 1, wanted))
+    cuts = np.searchsorted(running_cost, whole_cost * np.arange(1, count) / count) + 1
     edges = np.unique([0, *cuts, len(costs)]).tolist()
-    return list(map(slice, edges[:-1], edges[1:]))
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def run_all(
@@ -85,15 +109,22 @@ def run_all(
     *,
     here: bool = False,
 ) -> list[Result]:
-    """Run each call as a dask task, on the cluster unless `here`. `keep` gets each result as it comes."""
+    """Run each call as a dask task, and return the results in order.
 
-    def kept(number: int) -> Result:
+    ``keep(number, result)`` gets each result as it comes. With `here`, a cluster is not used.
+    """
+
+    def call_and_keep(number: int) -> Result:
         result = calls[number]()
         if keep:
             keep(number, result)
         return result
 
     if active_client() and not here:
-        return on_cluster([dask.delayed(call, traverse=False)() for call in calls], stage, keep)
-    tasks = [dask.delayed(partial(kept, n), traverse=False)() for n in range(len(calls))]
+        return on_cluster([_as_task(call) for call in calls], stage, keep)
+    tasks = [_as_task(partial(call_and_keep, number)) for number in range(len(calls))]
     return compute(tasks, stage, optimize_graph=False, **local())
+
+
+def _as_task(call: Callable[[], Any]) -> Any:
+    return dask.delayed(call, traverse=False)()
