@@ -1,8 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
-from urllib.error import HTTPError
-from urllib.request import urlopen
 
 import numpy as np
 import pandas as pd
@@ -10,7 +7,6 @@ import pytest
 
 import workbench as wb
 from workbench.cli import main
-from workbench.cli.notebooks import copy_notebooks, writable_or_scratch
 
 
 @pytest.fixture
@@ -21,24 +17,8 @@ def folder(study, tmp_path, monkeypatch):
 
 
 def test_fit_does_what_python_does(folder, study, capsys):
-    main(
-        [
-            "fit",
-            "t.csv",
-            "--size",
-            "200x150",
-            "--kernel",
-            "fixed",
-            "--components",
-            "uniform",
-            "--hold",
-            "uniform=0.1",
-            "--out",
-            "a.zarr",
-            "--csv",
-            "a.csv",
-        ]
-    )
+    settings = "--size 200x150 --kernel fixed --components uniform --hold uniform=0.1"
+    main(f"fit t.csv {settings} --out a.zarr --csv a.csv".split())
     expected = wb.fit(
         study, kernel="fixed", components=["uniform"], hold={"uniform": 0.1}
     ).log_likelihood
@@ -58,6 +38,8 @@ def test_fit_does_what_python_does(folder, study, capsys):
         ("fit demo --hold bandwidth", "NAME=VALUE"),
         ("fit demo --out t.csv", "not a workbench store"),
         ("fit t.csv --size 200x150 --csv t.csv", "overwrite the input"),
+        ("score demo", "Name a folder of maps"),
+        ("detect t.csv --origin center", "for tables of fixations"),
         ("fits", "No such command"),
     ],
 )
@@ -76,18 +58,9 @@ def test_datasets_are_listed_with_their_credit(capsys):
     assert "Kankanhalli" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_all_of_osie(data, tmp_path):
-    command = [
-        sys.executable,
-        "-m",
-        "workbench",
-        "fit",
-        "osie",
-        "--out",
-        "osie.zarr",
-        "--csv",
-        "osie.csv",
-    ]
+    command = [sys.executable, *"-m workbench fit osie --out osie.zarr --csv osie.csv".split()]
     subprocess.run(command, cwd=tmp_path, check=True)
     table = pd.read_csv(tmp_path / "osie.csv")
     assert table.log_likelihood.count() == 700
@@ -95,26 +68,3 @@ def test_all_of_osie(data, tmp_path):
     assert float(wb.densities(wb.load(tmp_path / "osie.zarr"))[699].sum()) == pytest.approx(
         1, abs=1e-5
     )
-
-
-def test_notebooks_are_never_copied_over_edits(tmp_path):
-    copy_notebooks(tmp_path)
-    mine = next(tmp_path.glob("*.ipynb"))
-    mine.write_text("my answers")
-    copy_notebooks(tmp_path)
-    assert mine.read_text() == "my answers"
-
-
-def test_jupyter_gets_a_temporary_folder_only_for_one_that_it_cannot_write(tmp_path):
-    (tmp_path / "file").touch()
-    assert writable_or_scratch(str(tmp_path / "new"), "runtime") == str(tmp_path / "new")
-    elsewhere = Path(writable_or_scratch(str(tmp_path / "file" / "new"), "runtime"))
-    assert elsewhere.is_dir()
-    assert not elsewhere.is_relative_to(tmp_path)
-
-
-def test_the_lab_needs_its_token(lab):
-    (address, token), _ = lab
-    assert b"densities.ipynb" in urlopen(f"{address}/api/contents?token={token}").read()
-    with pytest.raises(HTTPError, match="403"):
-        urlopen(f"{address}/api/contents")

@@ -111,6 +111,7 @@ def test_other_places_that_force_does_not_open(refused):
         refused(f"{command} --force", message)
 
 
+@pytest.mark.slow
 def test_results_may_lie_beside_inputs_that_they_cannot_be_taken_for(folder):
     for _ in range(2):
         main("fit t.csv --stimuli pictures --csv pictures/fit.csv".split())
@@ -121,7 +122,12 @@ def test_results_may_lie_beside_inputs_that_they_cannot_be_taken_for(folder):
 
 @pytest.mark.parametrize(
     "command",
-    ["fit study.zarr", "fit t.csv --model center_bias", "score study.zarr center_bias", DETECT],
+    [
+        "fit study.zarr",
+        pytest.param("fit t.csv --model center_bias", marks=pytest.mark.slow),
+        pytest.param("score study.zarr center_bias", marks=pytest.mark.slow),
+        pytest.param(DETECT, marks=pytest.mark.slow),
+    ],
 )
 def test_a_command_replaces_its_own_result_until_it_is_edited(refused, command):
     command += " --out a.zarr --csv a.csv"
@@ -145,6 +151,7 @@ def test_detected_fixations_on_pictures_are_told_from_a_users_table(refused):
     refused(f"{command} t.csv", "--force")
 
 
+@pytest.mark.slow
 def test_another_kind_of_result_needs_force(refused):
     main("fit study.zarr --csv fit.csv".split())
     for command in (
@@ -180,6 +187,7 @@ def test_a_readout_replaces_a_readout_only_when_it_is_whole(refused, study, monk
     assert Path("a.safetensors").read_bytes() == b"new"
 
 
+@pytest.mark.slow
 def test_following_resumes_and_starts_afresh_only_by_force(deep, refused, monkeypatch):
     from workbench.following import network
 

@@ -1,4 +1,7 @@
-"""The ``workbench`` command."""
+"""The ``workbench`` command.
+
+The commands import `inputs` and `outputs` only when they run, which keeps ``--help`` quick.
+"""
 
 import sys
 import warnings
@@ -8,6 +11,9 @@ from typing import NoReturn
 import click
 
 from workbench.cli import datasets, detect, fit, notebooks, score, train
+
+_MISTAKE = 2
+_INTERRUPTED = 130  # as shells report Ctrl-C
 
 commands = click.Group(
     "workbench",
@@ -31,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake is one line on standard error, and exit status 2."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: click.echo(message, err=True)
+        warnings.showwarning = _show_warning
         try:
             commands.main(arguments, "workbench", standalone_mode=False)
         except click.exceptions.NoArgsIsHelpError as error:
@@ -41,9 +47,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         except (ValueError, OSError) as error:
             _fail(str(error))
         except click.Abort:
-            sys.exit(130)
+            sys.exit(_INTERRUPTED)
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """Print the message alone, without the line of source code that Python adds."""
+    click.echo(message, err=True)
 
 
 def _fail(message: str) -> NoReturn:
-    click.echo(f"workbench: {' '.join(message.split())}", err=True)
-    sys.exit(2)
+    one_line = " ".join(message.split())
+    click.echo(f"workbench: {one_line}", err=True)
+    sys.exit(_MISTAKE)

@@ -5,13 +5,12 @@ from typing import Any
 import click
 
 import workbench as wb
-from workbench.cli import options
-from workbench.cli.options import choice
+from workbench.cli import options, sources
 
 
 @click.command()
 @options.study_options
-@click.option("--method", **choice("adaptive", "ivt", "idt", "window", "tracker"))
+@options.choice_option("--method", "adaptive", "ivt", "idt", "window", "tracker")
 @click.option("--threshold", type=float, help="In the method's unit; see detect_fixations.")
 @click.option("--min-duration", type=float, help="The shortest fixation in ms.")
 @click.option("--screen-cm", type=float, help="The screen's width.")
@@ -35,12 +34,8 @@ def detect(
 
     read = inputs.of_recordings(source, reading["stimuli"])
     destination = outputs.Outputs("detection", read, out, csv, force)
-    given = {name: value for name, value in reading.items() if value not in (None, ())}
-    if given.keys() & {"origin", "y_axis"}:
-        raise ValueError("--origin and --y-axis are for tables of fixations.")
-    gaze = wb.read_gaze(source, columns=dict(given.pop("columns", ())), **given)
+    gaze = sources.read_recordings(source, **reading)
     destination.check_against(gaze)
-    quality = wb.gaze_quality(gaze).median()
     fixations = wb.detect_fixations(
         gaze,
         method=method,
@@ -48,11 +43,18 @@ def detect(
         min_duration=min_duration,
         forced_start=forced_start or "detect",
     )
-    click.echo(
-        f"{gaze.attrs['format']}: {gaze.sizes['trial']} trials, {int(gaze['time'].count()):,} "
-        "samples, "
-        f"{int(fixations['x'].count()):,} fixations. Median {quality['sampling_rate']:.0f} Hz, "
-        f"{quality['loss']:.1%} lost, precision {quality['precision_rms']:.3f}° RMS. "
-        + fixations.attrs.get("degrees", "")
-    )
+    click.echo(_summary(gaze, fixations))
     destination.write(fixations)
+
+
+def _summary(gaze: Any, fixations: Any) -> str:
+    quality = wb.gaze_quality(gaze).median()
+    sample_count = int(gaze["time"].count())
+    fixation_count = int(fixations["x"].count())
+    note_on_degrees = fixations.attrs.get("degrees", "")
+    return (
+        f"{gaze.attrs['format']}: {gaze.sizes['trial']} trials, {sample_count:,} samples, "
+        f"{fixation_count:,} fixations. Median {quality['sampling_rate']:.0f} Hz, "
+        f"{quality['loss']:.1%} lost, precision {quality['precision_rms']:.3f}° RMS. "
+        f"{note_on_degrees}"
+    )

@@ -4,6 +4,7 @@ import csv
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from workbench import schema
 from workbench.io.store.manifest import MARK, read_attributes
@@ -14,19 +15,34 @@ _FIT = {"log_likelihood", "bandwidth", "pilot_bandwidth", "alpha", "n_fixations"
 _FIXATIONS = {"x", "y", "onset", "duration", "trial"}
 _WEIGHTS = {f"weight_{name}" for name in ("kde", "uniform", "center_bias", "model")}
 _OF_IMAGES = {"width", "height", "px_per_degree", "video", "frame", "time", "fps", "simulated"}
+_LONGEST_HEADER = 100_000_000  # bytes; safetensors allows no more
 
-# For each kind of table: the columns of numbers that it may have, and its other columns.
+
+class _Columns(NamedTuple):
+    """The columns that a kind of table may have."""
+
+    numbers: set[str]
+    others: set[str]
+
+
 _COLUMNS = {
-    "fit": (_FIT | _WEIGHTS | {"tilt", "log_likelihood_without_model"}, {"image", "reason"}),
-    "scores": (
-        _METRICS | _IN_BITS | {"explained", "explained_without_model", "n_fixations"},
-        {"image", "model"},
+    "fit": _Columns(
+        numbers=_FIT | _WEIGHTS | {"tilt", "log_likelihood_without_model"},
+        others={"image", "reason"},
     ),
-    "detection": (
-        _FIXATIONS | {"order", "fixation", "trial_start", "clock_origin"},
-        {"image", "subject", "label", "trial_label"},
+    "scores": _Columns(
+        numbers=_METRICS | _IN_BITS | {"explained", "explained_without_model", "n_fixations"},
+        others={"image", "model"},
+    ),
+    "detection": _Columns(
+        numbers=_FIXATIONS | {"order", "fixation", "trial_start", "clock_origin"},
+        others={"image", "subject", "label", "trial_label"},
     ),
 }
+
+
+def _are_scores(names: set[str]) -> bool:
+    return {"model", "image", "n_fixations"} <= names and bool(names & _METRICS)
 
 
 def kind_of_store(path: Path) -> str | None:
@@ -35,7 +51,7 @@ def kind_of_store(path: Path) -> str | None:
     names = set(attributes[MARK]["variables"])
     if {"bandwidth", "component", "x", "y"} <= names:
         return "fit"
-    if {"model", "image", "n_fixations"} <= names and names & _METRICS:
+    if _are_scores(names):
         return "scores"
     if "method" in attributes and names >= _FIXATIONS:
         return "detection"
@@ -45,14 +61,13 @@ def kind_of_store(path: Path) -> str | None:
 def _kind_of_header(columns: set[str]) -> str | None:
     if columns >= _FIT | {"image", "reason"}:
         return "fit"
-    if {"model", "image", "n_fixations"} <= columns and columns & _METRICS:
+    if _are_scores(columns):
         return "scores"
     # A user's own table of fixations has x, y and times too, but not the detector's bookkeeping.
     with_pictures = {"order", "trial_label", "trial_start"} <= columns
     without_pictures = {"fixation", "label", "clock_origin"} <= columns
-    if columns >= _FIXATIONS | {"width", "height", "px_per_degree"} and (
-        with_pictures or without_pictures
-    ):
+    has_fixations = columns >= _FIXATIONS | {"width", "height", "px_per_degree"}
+    if has_fixations and (with_pictures or without_pictures):
         return "detection"
     return None
 
@@ -67,13 +82,14 @@ def is_table(path: Path, kind: str, carried: Iterable[str]) -> bool:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             rows = csv.reader(file)
+            # write_table puts ' before a name that a spreadsheet would take for a formula.
             header = [name.removeprefix("'") for name in next(rows, [])]
             if _kind_of_header(set(header)) != kind or not set(header) <= known:
                 return False
             for row in filter(None, rows):
                 for name, cell in zip(header, row, strict=True):
                     if cell and name in numbers:
-                        float(cell)
+                        float(cell)  # raises for a note
     except (ValueError, csv.Error):  # not UTF-8, a row of another length, or words among numbers
         return False
     return True
@@ -84,9 +100,12 @@ def kind_of_weights(path: Path) -> str | None:
     with path.open("rb") as file:
         length = int.from_bytes(file.read(8), "little")
         try:
-            notes = json.loads(file.read(min(length, 100_000_000)))["__metadata__"]
+            header = json.loads(file.read(min(length, _LONGEST_HEADER)))
+            notes = header["__metadata__"]
             if "unseen" in notes and "backbone" in notes:
                 return "readout"
-            return "gaze-following model" if "gammas" in json.loads(notes["about"]) else None
-        except (ValueError, KeyError, TypeError):
+            if "gammas" in json.loads(notes["about"]):
+                return "gaze-following model"
+        except (ValueError, KeyError, TypeError):  # not such a file
             return None
+    return None

@@ -5,21 +5,23 @@ from typing import Any
 import click
 
 import workbench as wb
-from workbench.cli import options
-from workbench.cli.models import _KINDS, _is_saved, _maps
-from workbench.cli.options import choice
+from workbench.cli import options, sources
+from workbench.cli.models import is_saved, kind_option, maps_of
 
 
 def _held_value(text: str) -> tuple[str, float | str]:
+    """Read NAME=VALUE. A value in degrees stays text, since each image has its own scale."""
     name, value = options.parse_pair(text)
-    return name, value if value.endswith("deg") else float(value)
+    if value.endswith("deg"):
+        return name, value
+    return name, float(value)
 
 
 @click.command()
 @options.study_options
-@click.option("--kernel", **choice("adaptive", "fixed"))
-@click.option("--parameters", **choice("hierarchical", "per_image", "global", "per_clip"))
-@click.option("--validation", **choice("nested", "loso", "lofo"))
+@options.choice_option("--kernel", "adaptive", "fixed")
+@options.choice_option("--parameters", "hierarchical", "per_image", "global", "per_clip")
+@options.choice_option("--validation", "nested", "loso", "lofo")
 @click.option("--components", default="uniform,center_bias", help="Beside the KDE, or 'none'.")
 @click.option(
     "--hold",
@@ -29,7 +31,7 @@ def _held_value(text: str) -> tuple[str, float | str]:
     help="Pin a parameter, such as bandwidth=16, bandwidth=1deg or uniform=0.01. May be repeated.",
 )
 @click.option("--model", help="A built-in saliency model, or a folder or file of maps, to mix in.")
-@click.option("--kind", type=click.Choice(_KINDS), help="What the saved maps hold.")
+@kind_option
 @click.option("--tilt/--no-tilt", default=None, help="Tilt kernels by the model.  [default: tilt]")
 @options.cluster_option
 @options.output_options
@@ -52,18 +54,18 @@ def fit(
     from workbench.cli import inputs, outputs
 
     read = inputs.of_study(source, reading["stimuli"])
-    if model and _is_saved(model):
+    if model and is_saved(model):
         read += inputs.of_maps([model])
     destination = outputs.Outputs("fit", read, out, csv, force)
-    study = options.read_study(source, **reading)
+    study = sources.read_study(source, **reading)
     destination.check_against(study)
     fitted = wb.fit(
         study,
         kernel=kernel,
         parameters=parameters,
         validation=validation,
-        components=[name for name in components.replace(",", " ").split() if name != "none"],
-        model=None if model is None else _maps(study, model, kind),
+        components=[name for name in options.parse_names(components) if name != "none"],
+        model=None if model is None else maps_of(study, model, kind),
         tilt=tilt,
         hold=dict(hold),
     )

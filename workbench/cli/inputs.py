@@ -23,7 +23,7 @@ class Input(NamedTuple):
     suffixes: Sequence[str] = ()
 
     def files(self) -> Iterator[Path]:
-        """It, and whatever in it is read."""
+        """The path itself, and every file in it that is read."""
         yield self.path
         if (self.path / "zarr.json").is_file():
             yield from self.path.rglob("*")
@@ -44,12 +44,21 @@ def of_study(source: str, stimuli: str | None) -> list[Input]:
     path = Path(source).expanduser()
     found = of_pictures(stimuli)
     if source in catalogue.entries() and not path.is_file():
-        name = catalogue.entries()[source].get("part_of", source)
-        files = [] if name == "demo" else catalogue.checksums(name)
-        return found + [Input(at) for file in files for at in catalogue.local_places(name, file)]
+        return found + _of_dataset(source)
     if source.lower().endswith(pysaliency.SUFFIXES):
         found.append(Input(path.with_name("stimuli.hdf5")))
     return [*found, Input(path), *_sidecars(path)]
+
+
+def _of_dataset(name: str) -> list[Input]:
+    """Every place on this machine where one of a public dataset's files may be."""
+    name = catalogue.entries()[name].get("part_of", name)
+    if name == "demo":  # it is simulated, and has no files
+        return []
+    found = []
+    for file in catalogue.checksums(name):
+        found += [Input(place) for place in catalogue.local_places(name, file)]
+    return found
 
 
 def of_recordings(source: str, stimuli: str | None) -> list[Input]:
@@ -72,6 +81,7 @@ def of_maps(names: Iterable[str]) -> list[Input]:
 def named_by(data: "xr.Dataset") -> list[Input]:
     """The pictures and videos that data points to."""
     locations = set(data["stimulus"].values.ravel()) if "stimulus" in data.variables else set()
+    # A location is a file, or a file followed by a mark and a picture's place in it.
     files = set(locations)
     for mark in (FRAME_MARK, pysaliency.ARRAY_MARK):
         files |= {location.rpartition(mark)[0] for location in locations}
@@ -82,7 +92,7 @@ def named_by(data: "xr.Dataset") -> list[Input]:
             paths += catalogue.local_places(name, inside)
         else:
             paths.append(Path(file))
-    return list(map(Input, paths))
+    return [Input(path) for path in paths]
 
 
 def _sidecars(file: Path) -> list[Input]:
@@ -90,10 +100,8 @@ def _sidecars(file: Path) -> list[Input]:
     if read_gaze.own_format(file) != "_physio.tsv":
         return []
     events = file.name.replace("_physio.", "_physioevents.")
-    names = [
-        events,
-        file.name.split(".")[0] + ".json",
-        events.split(".")[0] + ".json",
-        re.sub(r"(_recording-[^_]+)?_physio\..*", "_events.json", file.name),
-    ]
+    recording_json = file.name.partition(".")[0] + ".json"
+    events_json = events.partition(".")[0] + ".json"
+    task_json = re.sub(r"(_recording-[^_]+)?_physio\..*", "_events.json", file.name)
+    names = [events, recording_json, events_json, task_json]
     return [Input(file.with_name(name)) for name in names]

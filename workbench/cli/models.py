@@ -3,21 +3,31 @@
 from pathlib import Path
 from typing import Any
 
+import click
+
 import workbench as wb
 
-_KINDS = ("map", "density", "log_density")
+kind_option = click.option(
+    "--kind", type=click.Choice(["map", "density", "log_density"]), help="What the saved maps hold."
+)
 
 
-def _maps(study: Any, model: str, kind: str | None) -> Any:
-    """A built-in's name, a readout's weights, a store, or what read_maps takes."""
+def maps_of(study: Any, model: str, kind: str | None) -> Any:
+    """The maps of a built-in's name, a readout's weights, a store, or what read_maps takes."""
     if model.endswith(".safetensors"):
         return wb.predict(study, wb.load_readout(model))
-    if Path(model, "zarr.json").exists():
+    if _is_store(model):
         return wb.load(model)
-    return wb.read_maps(study, model, kind=kind) if _is_saved(model) else wb.predict(study, model)
+    if is_saved(model):
+        return wb.read_maps(study, model, kind=kind)
+    return wb.predict(study, model)
 
 
-def _is_saved(model: str) -> bool:
+def is_saved(model: str) -> bool:
     """Whether a model is read from the disk, and not built in."""
     is_built_in = model in (*wb.MODELS, "readout")
-    return Path(model, "zarr.json").exists() or (Path(model).exists() and not is_built_in)
+    return _is_store(model) or (Path(model).exists() and not is_built_in)
+
+
+def _is_store(model: str) -> bool:
+    return Path(model, "zarr.json").exists()

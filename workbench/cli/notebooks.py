@@ -37,7 +37,8 @@ def writable_or_scratch(folder: str, name: str) -> str:
         Path(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        (scratch := scratch_folder() / name).mkdir(mode=0o700, exist_ok=True)
+        scratch = scratch_folder() / name
+        scratch.mkdir(mode=0o700, exist_ok=True)
         return str(scratch)
     return folder
 
@@ -65,9 +66,11 @@ def lab(folder: Path, port: int, browser: bool) -> None:
         f"--LabApp.workspaces_dir={writable_or_scratch(get_workspaces_dir(), 'workspaces')}",
         "--ip=127.0.0.1",
         f"--port={port}",
-        *["--no-browser"] * (not browser),
-        *["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
     ]
+    if not browser:
+        settings.append("--no-browser")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
+        settings.append("--allow-root")
     os.environ["JUPYTER_RUNTIME_DIR"] = writable_or_scratch(jupyter_runtime_dir(), "runtime")
     # The terminal should find this environment's programs, although it may not be activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -89,9 +92,8 @@ def serve(folder: Path, port: int, browser: bool) -> None:
             super().setup_template_dirs()
             pages = (Path(path, "index.html.j2") for path in self.template_paths)
             page = next(filter(Path.exists, pages)).read_text("utf-8")
-            Path(templates, "index.html.j2").write_text(
-                re.sub(r"<link [^>]*https://[^>]*>", "", page), "utf-8"
-            )
+            offline_page = re.sub(r"<link [^>]*https://[^>]*>", "", page)
+            Path(templates, "index.html.j2").write_text(offline_page, "utf-8")
             self.template_paths.insert(0, templates)
 
     os.environ["WORKBENCH_FOLDER"] = str(folder.resolve())
@@ -100,7 +102,9 @@ def serve(folder: Path, port: int, browser: bool) -> None:
         f"--port={port}",
         "--token",
         "--VoilaConfiguration.extension_denylist=@pyviz/jupyterlab_pyviz",  # it needs JupyterLab
-        *["--no-browser"] * (not browser),
     ]
+    if not browser:
+        settings.append("--no-browser")
+    notebook = bundled("data") / "app" / "dashboards.ipynb"
     with tempfile.TemporaryDirectory() as templates:
-        OfflineVoila.launch_instance([str(bundled("data") / "app" / "dashboards.ipynb"), *settings])
+        OfflineVoila.launch_instance([str(notebook), *settings])

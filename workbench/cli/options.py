@@ -2,20 +2,15 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-
-import workbench as wb
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
 def parse_size(text: str) -> tuple[int, int]:
     """Read "800x600"."""
-    if not (match := re.fullmatch(r"\s*(\d+)\s*[xX×*,]\s*(\d+)\s*", text)):
+    match = re.fullmatch(r"\s*(\d+)\s*[xX×*,]\s*(\d+)\s*", text)
+    if not match:
         raise ValueError(f"{text!r} is not a size. Write width and height like 800x600.")
     return int(match[1]), int(match[2])
 
@@ -28,9 +23,14 @@ def parse_pair(text: str) -> tuple[str, str]:
     return name.strip(), value
 
 
-def choice(*values: str) -> dict[str, Any]:
-    """An option's choices, of which the first is the default."""
-    return {"type": click.Choice(values, case_sensitive=False), "default": values[0]}
+def parse_names(text: str) -> list[str]:
+    """Read names that are separated by commas or spaces."""
+    return text.replace(",", " ").split()
+
+
+def choice_option(name: str, *values: str) -> Callable:
+    """An option with these choices, of which the first is the default."""
+    return click.option(name, type=_one_of(*values), default=values[0])
 
 
 def combined(*decorators: Callable) -> Callable:
@@ -73,6 +73,7 @@ study_options = combined(
 
 
 def _connect(context: click.Context, _: Any, address: str | None) -> None:
+    """Make a cluster dask's scheduler for as long as the command runs."""
     if address:
         from distributed import Client
 
@@ -94,18 +95,3 @@ output_options = combined(
     click.option("--csv", type=click.Path(dir_okay=False), metavar="X.csv", help="Write a table."),
     force_option,
 )
-
-
-def read_study(source: str, **reading: Any) -> "xr.Dataset":
-    """Open SOURCE: a dataset's name, a store, or a table of fixations."""
-    given = {name: value for name, value in reading.items() if value not in (None, ())}
-    path, names = Path(source), wb.list_datasets().index
-    if path.is_file():
-        columns = dict(given.pop("columns", ()))
-        return wb.read_fixations(path, columns=columns, **given)
-    if source not in names and not path.exists():
-        raise ValueError(f"{source} is neither a file nor a dataset ({', '.join(names)}).")
-    accepted = {"forced_start"} if source in names else set()
-    if unused := sorted(set(given) - accepted):
-        raise ValueError(f"--{unused[0].replace('_', '-')} is for tables, which {source} is not.")
-    return wb.load_dataset(source, **given) if source in names else wb.load(path)

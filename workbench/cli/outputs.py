@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 
 class Outputs:
-    """A command's --out and --csv. Making it, and `check_against`, refuse before the work starts.
+    """A command's --out and --csv, which are checked before the work starts.
 
+    Make it before reading the input, call `check_against` once that is read, and `write` last.
     `kind` is that of the result, as `earlier` names it, and `read` is what the command reads.
     """
 
@@ -86,20 +87,30 @@ def protect(read: Iterable[Input], option: str, name: str) -> None:
     """Refuse a destination that is an input under any name, or that the next run would read."""
     target = _absolute(name)
     for source in read:
-        if target.exists() or source.suffixes:
+        if target.exists() or source.suffixes:  # a folder may hold a link to a file not yet there
             for file in source.files():
                 if _is_same(file, target):
                     raise ValueError(
                         f"{option} {name} would overwrite the input {file}. Choose another name."
                     )
-        for folder in target.parents if source.suffixes else ():
-            if _is_same(folder, source.path) and source.reads(target.relative_to(folder)):
-                raise ValueError(
-                    f"{option} {name} lies in the input {source.path}, so the next run would read "
-                    "it as data. Write it outside that folder."
-                )
-    if store := next(filter(read_mark, target.parents), None):
-        raise ValueError(f"{option} {name} lies inside the store {store}. Write it outside.")
+        if _would_be_read(target, source):
+            raise ValueError(
+                f"{option} {name} lies in the input {source.path}, so the next run would read "
+                "it as data. Write it outside that folder."
+            )
+    for folder in target.parents:
+        if read_mark(folder):
+            raise ValueError(f"{option} {name} lies inside the store {folder}. Write it outside.")
+
+
+def _would_be_read(target: Path, source: Input) -> bool:
+    """Whether a new file would lie in an input folder, and be taken for one of its files."""
+    if not source.suffixes:
+        return False
+    return any(
+        _is_same(folder, source.path) and source.reads(target.relative_to(folder))
+        for folder in target.parents
+    )
 
 
 def _check_file(option: str, name: str) -> None:
@@ -129,7 +140,7 @@ def _are_nested(first: Path, second: Path) -> bool:
 
 
 def _is_same(first: Path, second: Path) -> bool:
-    """Through links of either kind, and whether or not the file system minds letter case."""
+    """Whether two paths name one file, also through a link or in another letter case."""
     try:
         return first.samefile(second)
     except OSError:  # one of them is not there, though a link may already point to it

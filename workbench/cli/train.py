@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 import workbench as wb
-from workbench.cli import options
-from workbench.cli.options import choice
+from workbench.cli import options, sources
+
+_SIMULATED_SCENES = 3000
 
 
 @click.command("train-readout")
@@ -25,11 +26,11 @@ def train_readout(
 
     read = inputs.of_study(source, reading["stimuli"])
     target = outputs.check_weights("readout", read, out, force)
-    study = options.read_study(source, **reading)
+    study = sources.read_study(source, **reading)
     outputs.protect(inputs.named_by(study), "--out", out)
     target.parent.mkdir(parents=True, exist_ok=True)
     # Earlier weights stay until the new ones are whole.
-    with tempfile.TemporaryDirectory(".partial", ".", target.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=target.parent) as folder:
         weights = Path(folder, target.name)
         maps = wb.train_readout(study, folds=folds, seed=seed, out=weights)
         weights.replace(target)
@@ -40,7 +41,7 @@ def train_readout(
 @click.command("train-following")
 @click.argument("annotations")
 @click.option("--out", required=True, metavar="X.safetensors", help="The weights and checkpoint.")
-@click.option("--setting", **choice("paper", "small"))
+@options.choice_option("--setting", "paper", "small")
 @click.option("--images", metavar="DIR", help="Where the pictures are, if not beside ANNOTATIONS.")
 @options.force_option
 def train_following(
@@ -54,21 +55,20 @@ def train_following(
 
     read = [] if annotations == "simulated" else [inputs.Input(Path(annotations).expanduser())]
     target = outputs.check_weights("gaze-following model", read, out, force)
-    following = wb.following
-    samples = (
-        following.simulate(3000)
-        if annotations == "simulated"
-        else following.read_annotations(annotations, images=images)
-    )
+    if annotations == "simulated":
+        samples = wb.following.simulate(_SIMULATED_SCENES)
+    else:
+        samples = wb.following.read_annotations(annotations, images=images)
     outputs.protect(inputs.named_by(samples), "--out", out)
     try:
-        following.train(samples, target, setting=setting)
+        wb.following.train(samples, target, setting=setting)
     except ValueError as error:
         cannot_resume = str(error).startswith(str(target))
         if not cannot_resume:
             raise
-        if not force and target.stat().st_size:
+        is_empty = target.stat().st_size == 0
+        if not force and not is_empty:
             raise ValueError(f"{error} With --force, training starts afresh there.") from error
         target.unlink()
-        following.train(samples, target, setting=setting)
+        wb.following.train(samples, target, setting=setting)
     click.echo(f"Wrote {out}")
