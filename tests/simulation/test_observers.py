@@ -22,3 +22,12 @@ def test_fixations_follow_the_true_density():
     np.testing.assert_allclose(counts / 20_000, truth.reshape(6, 40, 8, 40).sum((1, 3)), atol=0.008)
     entropy = (truth * np.log2(truth * truth.size)).sum()
     assert float(study.true_log_likelihood.mean()) == pytest.approx(entropy, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"subjects": 0}, "subjects"), ({"size": (0, 5)}, "size"), ({"images": 10**6}, "limit")],
+)
+def test_impossible_counts_are_refused(settings, message):
+    with pytest.raises(ValueError, match=message):
+        wb.simulate_study(**settings)
