@@ -10,8 +10,8 @@ dependencies:
   - cachetools>=5.3
   - click>=8.2
   - contourpy>=1.3
-  - dask-core>=2025.5
-  - distributed>=2025.5
+  - dask-core>=2026.3
+  - distributed>=2026.3
   - h5py>=3.12
   - holoviews>=1.21
   - ipywidgets>=8.1

@@ -52,6 +52,7 @@ def train_following(
     Run it again to resume. Needs the deep extra.
     """
     from workbench.cli import inputs, outputs
+    from workbench.following.checkpoints import CheckpointMismatch
 
     read = [] if annotations == "simulated" else [inputs.Input(Path(annotations).expanduser())]
     target = outputs.check_weights("gaze-following model", read, out, force)
@@ -62,10 +63,7 @@ def train_following(
     outputs.protect(inputs.named_by(samples), "--out", out)
     try:
         wb.following.train(samples, target, setting=setting)
-    except ValueError as error:
-        cannot_resume = str(error).startswith(str(target))
-        if not cannot_resume:
-            raise
+    except CheckpointMismatch as error:
         is_empty = target.stat().st_size == 0
         if not force and not is_empty:
             raise ValueError(f"{error} With --force, training starts afresh there.") from error
