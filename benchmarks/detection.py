@@ -12,7 +12,8 @@ import workbench as wb
 from benchmarks.report import publish
 from tests.events import lund
 from workbench.events import detectors
-from workbench.events.detect_fixations import find_spans, in_fixation, kappa, traces
+from workbench.events.spans import find_spans, in_fixation, kappa
+from workbench.events.traces import traces
 
 RANGES = detectors.Tuning(
     (2, 8), (5, 30), (3, 9), (0.3, 1), (15, 60), (1.2, 4), (6, 30), (1, 16), (2, 40)

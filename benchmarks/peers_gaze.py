@@ -16,7 +16,7 @@ import remodnav
 import workbench as wb
 from benchmarks.report import publish, race, seconds
 from tests.events import lund
-from workbench.events.detect_fixations import traces
+from workbench.events.traces import traces
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

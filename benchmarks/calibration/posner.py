@@ -7,8 +7,8 @@ import numpy as np
 import xarray as xr
 
 from workbench import posner
-from workbench.posner.cells import cell_centres
-from workbench.posner.designs import SOAS, rotate
+from workbench.posner.design import SOAS, rotate
+from workbench.posner.grid import cell_centres
 
 ALPHA = 0.05
 CELLS = 9

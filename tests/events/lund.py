@@ -3,7 +3,8 @@
 import numpy as np
 
 import workbench as wb
-from workbench.events.detect_fixations import Trace, find_spans, in_fixation, traces
+from workbench.events.spans import find_spans, in_fixation
+from workbench.events.traces import Trace, traces
 
 CONDITIONS = {  # noise in degrees, share of samples lost in bursts, lowest sampling step in ms
     "as recorded": (0, 0, 0),

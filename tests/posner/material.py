@@ -1,8 +1,11 @@
 import numpy as np
+import pandas as pd
 import xarray as xr
 from scipy.stats import zscore
 
-from workbench.posner.cells import METHODS, cell_centres
+from workbench import posner
+from workbench.posner.cell_scores import METHODS
+from workbench.posner.grid import cell_centres
 
 
 def cell_scores(images, models=7, seed=0):
@@ -43,3 +46,20 @@ def mixed_model(trials, saliency):
     )
     fitted = model.fit()
     return fitted.fe_params.filter(like=":z").values, fitted.bse_fe.filter(like=":z").values
+
+
+NULL = {75: 0, 200: 0, 600: 0}
+
+
+def design_for(scores, subjects=20, **options):
+    return posner.design(xr.Dataset(coords={"image": scores.image}), subjects, **options)
+
+
+def crossed_trials(scores, subjects, slopes=0, noise=1, seed=0):
+    """Every subject sees every cell of every image at one SOA. `slopes` is over (subject, image)."""
+    z = scores.values[0, 0]
+    subject, image, cell = np.indices((subjects, *z.shape)).reshape(3, -1)
+    slope = np.broadcast_to(slopes, (subjects, len(z)))[subject, image]
+    rt = 400 + slope * z[image, cell] + np.random.default_rng(seed).normal(0, noise, len(cell))
+    columns = {"subject": subject, "image": scores.image.values[image], "cell": cell}
+    return posner.read_trials(pd.DataFrame(columns | {"soa": 200, "rt": rt}))

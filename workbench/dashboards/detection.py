@@ -10,14 +10,8 @@ import xarray as xr
 import workbench as wb
 from workbench.dashboards.canvas import Canvas
 from workbench.dashboards.frame import CONTROL, Dashboard, collect_warnings, html_table, row
-from workbench.events.detect_fixations import (
-    DEFAULTS,
-    find_spans,
-    in_fixation,
-    kappa,
-    require_gaze,
-    traces,
-)
+from workbench.events.spans import DEFAULTS, find_spans, in_fixation, kappa
+from workbench.events.traces import require_gaze, traces
 from workbench.plots import theme
 from workbench.plots.detection import trace_figure
 

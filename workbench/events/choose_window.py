@@ -1,8 +1,7 @@
 """Let the data choose a window, or a detector (after Thrash and Barisic)."""
 
-import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import product
 from typing import Any
@@ -13,88 +12,14 @@ import xarray as xr
 
 from workbench import schema
 from workbench.events import detectors
-from workbench.events.detect_fixations import (
-    METHODS,
-    Trace,
-    find_spans,
-    in_fixation,
-    kappa,
-    require_gaze,
-    traces,
-)
+from workbench.events.criteria import _criteria, _evidence, _sums
 from workbench.events.detectors import Window
+from workbench.events.traces import require_gaze, traces
 from workbench.runtime import scheduling
-from workbench.runtime.compiling import compiled
 
 DISTANCES = {"euclidean": 2, "manhattan": 1, "gaussian": 0}
 RADII = tuple(np.round(0.125 * 2 ** (np.arange(12) / 2), 3))
 INTERVALS = (10, 20, 30, 45, 60, 80, 100, 150, 200)
-_LAG = 16  # ms over which a displacement is measured
-# Any window takes in the ends of saccades. At full price they would make splitting worthwhile.
-_EDGES = 0.06
-_TAILS, _MOVING = (
-    20,
-    10,
-)  # a resting eye's degrees of freedom; a moving eye's scale, in resting ones
-
-
-def _evidence(trace: Trace) -> tuple[np.ndarray, float]:
-    """Each sample's log-likelihood ratio of rest to movement, and the number of independent ones.
-
-    It rests on displacements, whose scale is measured. So drift and correlated noise are part of
-    rest.
-    """
-    step = detectors.typical(np.diff(trace.time))
-    reach = int(_LAG / 2 / step + 0.5) if step > 0 else 0
-    speed = detectors.speeds(
-        trace.time, *(detectors.bridge(trace.time, v) for v in trace[1:]), reach
-    )
-    floor = (
-        1e-3 * np.nan_to_num(np.fmax.reduce(speed, initial=0)) or 1
-    )  # integer pixels can stand still
-    squared = (speed / np.fmax(detectors.typical(speed), floor)) ** 2 * 2 * np.log(2)
-    rest = -(_TAILS / 2 + 1) * np.log1p(squared / _TAILS)
-    moving = -1.5 * np.log1p(squared / _MOVING**2) - 2 * np.log(_MOVING)
-    return np.nan_to_num(rest - moving) / max(reach, 1), np.isfinite(speed).sum() / max(reach, 1)
-
-
-@compiled
-def _sums(
-    time: np.ndarray,
-    x: np.ndarray,
-    y: np.ndarray,
-    evidence: np.ndarray,
-    spans: np.ndarray,
-    window: Window,
-) -> np.ndarray:
-    """The number of fixations, the evidence in their best stretches, and their squared errors."""
-    gained = squares = 0.0
-    for first, last in spans:
-        best = running = error = known = 0.0
-        across, down = np.nanmean(x[first : last + 1]), np.nanmean(y[first : last + 1])
-        for i in range(first, last + 1):
-            running = max(running + evidence[i], 0.0)
-            best = max(best, running)
-            if not math.isnan(x[i]):
-                seconds = (time[i] - (time[first] + time[last]) / 2) / 1000
-                error, known = (
-                    error + detectors.distance(x[i] - across, y[i] - down, seconds, window),
-                    known + 1,
-                )
-        edges = evidence[first : last + 1].sum() - best
-        gained, squares = gained + best + _EDGES * edges, squares + (error / max(known, 1)) ** 2
-    return np.array([len(spans), gained, squares])
-
-
-def _criteria(sums: np.ndarray, observations: Any, parameters: int) -> dict[str, np.ndarray]:
-    count, gained, squares = np.moveaxis(sums, -1, 0)
-    some = np.where((count > 0) & (squares > 0), count, np.nan)
-    return {
-        "criterion": -2 * gained + 2 * count * np.log(np.maximum(observations, 2)),
-        "published_bic": some * np.log(squares / some) + parameters * np.log(some),
-        "error": np.sqrt(squares / some),
-        "n_fixations": count.astype(int),
-    }
 
 
 def choose_window(
@@ -199,43 +124,3 @@ def choose_window(
         "softness": shape[3],
     }
     return schema.finish(result, **settings, **schema.provenance(gaze), **schema.degrees_note(gaze))
-
-
-def compare_detectors(
-    gaze: xr.Dataset, detectors: Mapping[str, Mapping[str, Any]] | None = None
-) -> xr.Dataset:
-    """Rate detectors without ground truth, by the criteria of `choose_window`.
-
-    `detectors` maps names to options of `detect_fixations`; by default each method at its defaults.
-    If the file lists fixations, ``kappa`` is each detector's agreement with them, sample by sample.
-    """
-    gaze = require_gaze(gaze)
-    has_own = bool(gaze["tracker_onset"].count())
-    detectors = detectors or {
-        name: {"method": name} for name in METHODS if has_own or name != "tracker"
-    }
-    found, _ = traces(gaze)
-    evidence, observations = zip(*map(_evidence, found), strict=True)
-    theirs = np.concatenate(list(map(in_fixation, found, find_spans(gaze, found, "tracker"))))
-    sums, kappas = [], []
-    for options in detectors.values():
-        spans = find_spans(gaze, found, **options)
-        sums.append(
-            np.sum(
-                [
-                    _sums(*t, e, own, Window(1.0, 1.0))
-                    for t, e, own in zip(found, evidence, spans, strict=True)
-                ],
-                axis=0,
-            )
-        )
-        kappas.append(
-            kappa(np.concatenate(list(map(in_fixation, found, spans))), theirs)
-            if has_own
-            else np.nan
-        )
-    values = _criteria(np.array(sums), sum(observations), 2) | {"kappa": np.array(kappas)}
-    result = xr.Dataset(
-        {name: ("detector", v) for name, v in values.items()}, {"detector": list(detectors)}
-    )
-    return schema.finish(result, **schema.provenance(gaze))

@@ -6,7 +6,8 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from workbench.events.detect_fixations import Trace, find_spans, require_gaze, traces
+from workbench.events.spans import find_spans
+from workbench.events.traces import Trace, require_gaze, traces
 from workbench.plots.charts import limits
 from workbench.plots.theme import (
     BLUE,

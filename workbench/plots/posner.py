@@ -14,8 +14,8 @@ from workbench.plots import layers
 from workbench.plots.charts import forest, limits
 from workbench.plots.densities import over_stimulus
 from workbench.plots.theme import GREY, PALETTE, dots, framed, lines, styled, titled
-from workbench.posner.analysis import trial_scores
-from workbench.posner.cells import cell_centres
+from workbench.posner.grid import cell_centres
+from workbench.posner.trials import trial_scores
 
 _TITLE_COLUMNS = 34
 

@@ -1,11 +1,15 @@
 """Validate saliency models by reaction time, with the image as the cue in a Posner task."""
 
-from workbench.posner.analysis import cueing, validate
-from workbench.posner.cells import cell_scores
-from workbench.posner.designs import design, write_conditions
-from workbench.posner.logs import keep_range, read_trials
-from workbench.posner.presentation import task, write_task
-from workbench.posner.simulated import power, simulate
+from workbench.posner.cell_scores import cell_scores
+from workbench.posner.cueing import cueing
+from workbench.posner.design import design
+from workbench.posner.exclusions import keep_range
+from workbench.posner.power import power
+from workbench.posner.read_trials import read_trials
+from workbench.posner.simulate import simulate
+from workbench.posner.task import task, write_task
+from workbench.posner.validate import validate
+from workbench.posner.write_conditions import write_conditions
 
 __all__ = [
     "cell_scores",

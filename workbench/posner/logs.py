@@ -2,29 +2,22 @@
 
 import json
 import re
-from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import xarray as xr
 
-from workbench import schema
-from workbench.io.stimuli import list_files
 from workbench.io.tables import loading
 from workbench.io.tables.columns import (
     FIXATION_SPELLINGS,
     candidates,
     match_columns,
-    roles_first,
     unit_of,
 )
-from workbench.posner.cells import check_grid
+from workbench.posner.exclusions import _reasons
 
 RT_RANGE = (100, 1000)
-SOA_TOLERANCE = 25  # ms; a frame and a half at 60 Hz
 _SPELLINGS = {role: FIXATION_SPELLINGS[role] for role in ("subject", "image")} | {
     role: re.compile(pattern)
     for role, pattern in {
@@ -37,104 +30,6 @@ _SPELLINGS = {role: FIXATION_SPELLINGS[role] for role in ("subject", "image")} |
         "catch": "(is)?catch(trial)?",
     }.items()
 }
-_YES = ("1", "true", "yes", "y", "t", "correct", "practice", "catch")
-_VALIDITIES = {
-    "valid": ("1", "true", "yes", "valid"),
-    "invalid": ("0", "false", "no", "invalid"),
-    "neutral": ("neutral",),
-}
-
-
-def read_trials(
-    source: Any,
-    *,
-    columns: Mapping[str, str] | None = None,
-    validity: Mapping[Any, str] | None = None,
-    rt_range: tuple[float, float] | None = RT_RANGE,
-    grid: tuple[int, int] | None = None,
-    decimal: str | None = None,
-    encoding: str = "utf-8-sig",
-) -> xr.Dataset:
-    """Read reaction-time trials, leaving out and counting the unusable ones.
-
-    Parameters
-    ----------
-    source
-        A table, a jsPsych JSON file or a DataFrame; a list of them; or a folder with one a subject.
-        It needs ``rt``; `validate` also needs ``image``, ``soa`` and ``cell``, and `cueing` needs
-        ``validity``. Without a ``subject`` column each file is a subject. Times in seconds become
-        ms.
-    columns
-        Names that are not recognised by themselves, for those roles or ``correct``, ``practice``
-        and ``catch``.
-    validity
-        What the validity column's values mean, such as ``{0: "valid", 2: "invalid"}``.
-    rt_range
-        The reaction times to keep, in ms, or None for all.
-    grid
-        The cells' (rows, columns), if neither 3 x 3 nor stated in the file.
-    decimal, encoding
-        As in `read_fixations`.
-
-    Returns
-    -------
-    The usable trials over ``trial``. ``attrs["excluded"]`` counts the others by their first reason.
-    """
-    given = roles_first(columns, _SPELLINGS)
-    if isinstance(source, str | PathLike) and Path(source).expanduser().is_dir():
-        source = list(list_files(source, (".csv", ".tsv", ".json", ".xlsx")).values())
-    parts = []
-    for part in source if isinstance(source, list | tuple) else [source]:
-        try:
-            parts.append(_read_one(part, given, decimal, encoding))
-        except ValueError as error:
-            raise ValueError(f"{_stem(part)}: {error}") from error
-    if not sum(map(len, parts)):
-        raise ValueError("There are no trials. Check the files.")
-    rows = pd.concat(parts, ignore_index=True)
-    if {"session", "trial_number"} <= set(rows):  # one student's file, downloaded twice
-        again = rows.duplicated(["subject", "session", "trial_number"]) & rows["session"].notna()
-        rows.loc[again, "_reason"] = "duplicate"
-    if "validity" in rows:
-        rows["validity"] = _validity(rows["validity"], validity)
-    if grid is None:
-        stated = (
-            rows.filter(["grid_rows", "grid_columns"]).dropna().drop_duplicates().astype(int).values
-        )
-        if len(stated) > 1 and stated.size:
-            raise ValueError("The files come from different grids. Read each experiment apart.")
-        grid = stated[0] if stated.shape == (1, 2) else (3, 3)
-    grid, reasons = check_grid(grid), rows.pop("_reason")
-    rows = rows[reasons == ""]
-    if "cell" in rows and not rows["cell"].isin(range(grid[0] * grid[1])).all():
-        raise ValueError(
-            f"Cells run from {rows['cell'].min():g} to {rows['cell'].max():g}, but a {grid[0]} x "
-            f"{grid[1]} grid has 0 to {grid[0] * grid[1] - 1}, by rows. Count from 0, or pass "
-            "grid=."
-        )
-    kept = {
-        name: rows[name].to_numpy()
-        if rows[name].dtype.kind in "fiub"
-        else loading.as_labels(rows[name])
-        for name in rows
-    }
-    trials = xr.Dataset(
-        {name: ("trial", values) for name, values in kept.items() if name != "simulated"}
-    )
-    excluded = reasons[reasons != ""].value_counts().to_dict()
-    marks: dict[str, Any] = {"simulated": 1} if "simulated" in rows else {}
-    trials = schema.finish(trials, grid=list(grid), excluded=excluded, **marks)
-    return trials if rt_range is None else keep_range(trials, rt_range)
-
-
-def keep_range(trials: xr.Dataset, rt_range: tuple[float, float]) -> xr.Dataset:
-    """Leave out the trials whose reaction time in ms is outside the range, and count them."""
-    rt, (low, high) = trials["rt"].values, rt_range
-    excluded = dict(trials.attrs.get("excluded", {}))
-    for reason, outside in (("too_fast", rt < low), ("too_slow", rt > high)):
-        if outside.any():
-            excluded[reason] = excluded.get(reason, 0) + int(outside.sum())
-    return trials.isel(trial=(rt >= low) & (rt <= high)).assign_attrs(excluded=excluded)
 
 
 def _stem(source: Any) -> str:
@@ -190,55 +85,3 @@ def _read_one(
     return rows.assign(_reason=_reasons(rows)).drop(
         columns=["correct", "practice", "catch"], errors="ignore"
     )
-
-
-def _reasons(rows: pd.DataFrame) -> np.ndarray:
-    """Why each row is unusable, or ""."""
-
-    def says(names: str, words: tuple[str, ...]) -> pd.Series:
-        columns = [name for name in rows if re.fullmatch(names, name, re.I)]
-        return pd.DataFrame(
-            {name: loading.as_flags(rows[name]).isin(words) for name in columns}, rows.index
-        ).any(axis=1)
-
-    described = rows.filter(["soa", "cell", "validity", "image", "subject"])
-    timing = (
-        rows.filter(["achieved_soa"]).sub(rows.get("soa", np.nan), axis=0).abs() > SOA_TOLERANCE
-    )
-    checks = {
-        "practice": says("practice", _YES)
-        | says("phase|block(_?type)?|part|task|trial_?type", ("practice", "practise")),
-        "catch": says("catch", _YES) | says("cell", ("-1",)),
-        "not_a_trial": (described.isna() | (described == "")).any(axis=1),
-        # These have no reaction time either, and explain that better than a time-out.
-        **{reason: says("status", (reason,)) for reason in ("anticipation", "focus_lost")},
-        "timeout": rows["rt"].isna()
-        | says("status|response(_type)?|timed?_?out", ("timeout", "none"))
-        | says("timed?_?out", ("1", "true", "yes")),
-        "wrong_answer": says("correct", ("0", "false", "no", "incorrect")),
-        "late_probe": timing.any(axis=1),
-    }
-    return np.select([check.to_numpy(bool) for check in checks.values()], list(checks), "")
-
-
-def _validity(column: pd.Series, meanings: Mapping[Any, str] | None) -> pd.Series:
-    labels = loading.as_flags(column)
-    if meanings is not None:
-        for meaning in meanings.values():
-            schema.check_choice("A value of validity", meaning, _VALIDITIES)
-        return labels.map(
-            dict(
-                zip(
-                    loading.as_flags(pd.Series(list(meanings), dtype=object)),
-                    meanings.values(),
-                    strict=True,
-                )
-            )
-        ).fillna("other")
-    usual = {word: meaning for meaning, words in _VALIDITIES.items() for word in words}
-    if unknown := sorted(set(labels) - set(usual) - {"", "na", "none", "null"}):
-        raise ValueError(
-            f"What does the validity {unknown[0]!r} mean? Say so, as in "
-            f"validity={{0: 'valid', 2: 'invalid'}}."
-        )
-    return labels.map(usual).fillna("other")

@@ -15,7 +15,7 @@ import xarray as xr
 from PIL import Image
 
 from workbench.io.pixels import stimulus
-from workbench.posner.designs import trial_rows
+from workbench.posner.design import trial_rows
 from workbench.runtime.files import write_whole
 
 _SCRIPT = Path(__file__).with_name("task.js")

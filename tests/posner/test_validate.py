@@ -1,43 +1,12 @@
 import warnings
-from itertools import combinations
 
-import holoviews as hv
 import numpy as np
-import pandas as pd
 import pytest
-import xarray as xr
 from scipy import stats
 
 import workbench as wb
-from tests.posner.material import cell_scores, mixed_model
+from tests.posner.material import NULL, cell_scores, crossed_trials, design_for, mixed_model
 from workbench import posner
-
-NULL = {75: 0, 200: 0, 600: 0}
-
-
-def design_for(scores, subjects=20, **options):
-    return posner.design(xr.Dataset(coords={"image": scores.image}), subjects, **options)
-
-
-def test_a_design_is_seeded_and_counterbalanced():
-    scores = cell_scores(54)
-    design = design_for(scores, 27)
-    xr.testing.assert_equal(design, design_for(scores, 27))
-    rows = wb.to_table(design).query("not practice")
-    assert rows.catch.mean() == 0.1
-    probed = rows.query("not catch")
-    assert set(probed.groupby(["list", "cell", "soa"]).size()) == {2}
-    assert probed.groupby(["image", "cell", "soa"]).size().tolist() == [1] * 54 * 27
-    assert design.practice[:, :10].all()
-
-
-def test_cells_are_scored_by_rows():
-    values = np.zeros((1, 60, 90))
-    values[0, 20:40, 60:] = 1
-    values[0, 2, 32] = 5
-    scores = posner.cell_scores(xr.DataArray(values, {"image": ["a"]}, ("image", "y", "x")), (3, 3))
-    assert scores.argmax("cell").values.ravel().tolist() == [5, 1, 1, 5]
-    assert float(scores.sel({"method": "mean"}).max()) == pytest.approx(np.sqrt(8), abs=1e-3)
 
 
 def test_the_centre_confound_fools_only_the_uncontrolled_analysis():
@@ -87,39 +56,6 @@ def test_estimates_agree_with_a_mixed_model():
     ours = posner.validate(trials, scores).isel(model=0, method=0)
     assert (abs(ours.slope - slopes) < 0.35 * errors).all()
     np.testing.assert_allclose(ours.standard_error.mean(), errors.mean(), rtol=0.25)
-
-
-def test_disputed_probes_tell_models_apart_sooner():
-    scores, leads = cell_scores(90, models=2), []
-    for disagreement in (None, scores):
-        design = design_for(scores, 12, disagreement=disagreement)
-        shares = [
-            posner.validate(posner.simulate(design, scores[0], seed=n), scores).variance_explained
-            for n in range(25)
-        ]
-        leads.append(-np.diff(shares).mean())
-    assert leads[1] > 1.3 * leads[0] > 0
-
-
-def test_power_matches_full_simulations():
-    scores = cell_scores(150, models=1)
-    design = design_for(scores, 20)
-    results = [
-        posner.validate(posner.simulate(design, scores[0], dict.fromkeys(NULL, 6), seed=n), scores)
-        for n in range(40)
-    ]
-    found = np.mean([result.p_uncorrected[0, 0] < 0.05 / 3 for result in results])
-    assert posner.power([6], [20], [150], tests=3).power.item() == pytest.approx(found, abs=0.13)
-
-
-def crossed_trials(scores, subjects, slopes=0, noise=1, seed=0):
-    """Every subject sees every cell of every image at one SOA. `slopes` is over (subject, image)."""
-    z = scores.values[0, 0]
-    subject, image, cell = np.indices((subjects, *z.shape)).reshape(3, -1)
-    slope = np.broadcast_to(slopes, (subjects, len(z)))[subject, image]
-    rt = 400 + slope * z[image, cell] + np.random.default_rng(seed).normal(0, noise, len(cell))
-    columns = {"subject": subject, "image": scores.image.values[image], "cell": cell}
-    return posner.read_trials(pd.DataFrame(columns | {"soa": 200, "rt": rt}))
 
 
 def test_slopes_that_vary_by_subject_alone_get_students_interval():
@@ -225,57 +161,3 @@ def test_a_result_and_its_chart_say_what_was_sampled(subjects, sampled, tmp_path
     assert result.attrs["sampled"] == sampled
     assert set(wb.to_table(result).interval) == {f"95% interval of the slope, over {sampled}"}
     assert wb.plots.slopes(result).opts.get("plot").kwargs["title"].endswith(f"over {sampled}")
-
-
-def test_the_bars_of_reaction_times_are_over_participants():
-    scores = cell_scores(20, models=1)
-    trials = crossed_trials(scores, 2, np.array([[10], [-10]]), noise=0)
-    chart = wb.plots.reaction_times(trials, scores, "m0")
-    assert chart.opts.get("plot").kwargs["title"].endswith("SE over participants")
-    # The standard error of two values is half their distance, however many trials each has.
-    bars = chart.traverse(specs=[hv.Segments])[0].dframe()
-    saliency = scores.values[0, 0] - scores.values[0, 0].mean(axis=0)
-    top_fifth = scores.values[0, 0].ravel()[np.argsort(saliency.ravel())[-36:]]
-    assert (bars.y1 - bars.y0).iloc[-1] / 2 == pytest.approx(10 * top_fifth.mean(), rel=0.02)
-
-
-def cued_trials(valid, invalid):
-    """Trials from each subject's valid and invalid times."""
-    rows = [
-        {"subject": subject, "validity": kind, "rt": rt}
-        for kind, subjects in (("valid", valid), ("invalid", invalid))
-        for subject, times in enumerate(subjects)
-        for rt in times
-    ]
-    return posner.read_trials(pd.DataFrame(rows), rt_range=None)
-
-
-@pytest.mark.parametrize(("valid", "invalid"), [(6, 6), (9, 4), (3, 8), (5, 1)])
-def test_cueing_is_a_t_test_of_medians_of_equally_many_trials(valid, invalid):
-    random = np.random.default_rng(0)
-    times = [300 + random.exponential(80, (5, count)) for count in (valid, invalid)]
-    size = min(valid, invalid)
-    medians = [[np.median(list(combinations(own, size)), 1).mean() for own in t] for t in times]
-    expected = stats.ttest_rel(medians[1], medians[0])
-    result = posner.cueing(cued_trials(*times)).squeeze("soa")
-    np.testing.assert_allclose([result.low, result.high], expected.confidence_interval())
-    assert result.p_value == pytest.approx(expected.pvalue)
-    assert result.attrs["sampled"] == "participants"
-    assert result.interval == "95% interval of the paired difference, over participants"
-    assert result.reason == ""
-
-
-def test_rare_invalid_trials_and_skewed_times_make_no_cueing_effect():
-    times = 300 + np.random.default_rng(0).exponential(100, (1000, 25))
-    result = posner.cueing(cued_trials(times[:, 5:], times[:, :5]))
-    assert result.low < 0 < result.high
-
-
-def test_cueing_says_why_it_has_no_test():
-    alone = posner.cueing(cued_trials([[300, 320], [310]], [[350, 370]]))
-    assert alone.cueing_effect == 50
-    assert alone.p_value.isnull()
-    assert alone.reason.item().startswith("fewer than 2 participants")
-    alike = posner.cueing(cued_trials([[300], [310]], [[350], [360]]))
-    assert alike.p_value.isnull()
-    assert alike.reason.item().startswith("nothing varies")

@@ -7,28 +7,10 @@ import numpy as np
 import xarray as xr
 
 from workbench import schema
+from workbench.posner.grid import check_grid
 from workbench.runtime import chunks
 
 METHODS = ("mean", "max", "top_decile", "probe")
-MAX_CELLS = 1024
-
-
-def check_grid(grid: object) -> tuple[int, int]:
-    """A grid's rows and columns."""
-    values = np.asarray(grid)
-    if (
-        values.shape != (2,)
-        or values.dtype.kind not in "iu"
-        or values.min() < 1
-        or not 1 < values.prod() <= MAX_CELLS
-    ):
-        raise ValueError(f"grid must be (rows, columns) with 2 to {MAX_CELLS} cells, not {grid!r}.")
-    return int(values[0]), int(values[1])
-
-
-def cell_centres(grid: tuple[int, int]) -> np.ndarray:
-    """Each cell's (x, y) as fractions of the image. Cells count from 0, by rows."""
-    return ((np.indices(grid).reshape(2, -1).T + 0.5) / grid)[:, ::-1]
 
 
 def cell_scores(maps: xr.DataArray, grid: tuple[int, int] = (3, 3)) -> xr.DataArray:

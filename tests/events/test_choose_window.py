@@ -1,0 +1,38 @@
+import pytest
+
+import workbench as wb
+
+
+@pytest.mark.filterwarnings("ignore:The best window")
+@pytest.mark.parametrize("distance", ["euclidean", "manhattan", "gaussian"])
+@pytest.mark.parametrize(
+    ("rate", "noise", "drift"), [(60, 0.2, 0.3), (500, 0.05, 0.2), (1000, 0.1, 0.5)]
+)
+def test_the_chosen_window_recovers_the_count_in_any_unit(rate, noise, drift, distance):
+    table = wb.to_table(wb.simulate_gaze(rate=rate, noise=noise, drift=drift, seed=rate))[
+        ["time", "x", "y"]
+    ]
+    for scale in (1, 1 / 32, 50):
+        gaze = wb.read_gaze(table * [1, scale, scale])
+        assert (
+            95
+            <= wb.detect_fixations(gaze, window=wb.choose_window(gaze, distance=distance)).x.count()
+            <= 105
+        )
+
+
+def test_the_published_criterion_degenerates_and_edges_are_flagged():
+    gaze = wb.simulate_gaze()
+    with pytest.warns(UserWarning, match="edge of the grid"):
+        chosen = wb.choose_window(gaze, criterion="published")
+    assert chosen.on_edge.all()
+    assert wb.detect_fixations(gaze, window=chosen).x.count() > 200
+    rated = wb.compare_detectors(
+        gaze,
+        {
+            "good": {},
+            "splits": {"method": "idt", "threshold": 0.3},
+            "merges": {"method": "idt", "threshold": 9},
+        },
+    )
+    assert rated.criterion.idxmin() == rated.kappa.idxmax() == "good"
