@@ -13,7 +13,7 @@ from benchmarks.report import publish
 from tests.events import lund
 from workbench.events import detectors
 from workbench.events.spans import find_spans, in_fixation, kappa
-from workbench.events.traces import traces
+from workbench.events.traces import traces_of
 
 RANGES = detectors.Tuning(
     (2, 8), (5, 30), (3, 9), (0.3, 1), (15, 60), (1.2, 4), (6, 30), (1, 16), (2, 40)
@@ -92,7 +92,7 @@ def tune(recordings):
 
 def criteria(data, recordings):
     gaze, rows = wb.read_gaze(lund.files(data)), []
-    found, labels = traces(gaze)[0], np.hstack([own for _, own in recordings])
+    found, labels = traces_of(gaze), np.hstack([own for _, own in recordings])
 
     def agreement(**options):
         ours = np.concatenate(

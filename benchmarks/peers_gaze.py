@@ -16,14 +16,14 @@ import remodnav
 import workbench as wb
 from benchmarks.report import publish, race, seconds
 from tests.events import lund
-from workbench.events.traces import traces
+from workbench.events.traces import traces_of
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     logging.disable()
     data = Path(os.environ["WORKBENCH_DATA"])
     gaze = wb.read_gaze(lund.files(data))
-    positions = [np.column_stack(trace[1:]) for trace in traces(gaze)[0]]
+    positions = [np.column_stack(trace[1:]) for trace in traces_of(gaze)]
     # REMoDNaV 1.1.2 fails on NaN under SciPy 1.17 without this.
     remodnav.clf.savgol_filter = partial(remodnav.clf.savgol_filter, mode="nearest")
 

@@ -4,7 +4,7 @@ import numpy as np
 
 import workbench as wb
 from workbench.events.spans import find_spans, in_fixation
-from workbench.events.traces import Trace, traces
+from workbench.events.traces import Trace, traces_of
 
 CONDITIONS = {  # noise in degrees, share of samples lost in bursts, lowest sampling step in ms
     "as recorded": (0, 0, 0),
@@ -27,7 +27,7 @@ def files(data, coder="MN"):
 def recordings(data):
     """Each recording's trace, and whether each of the two coders saw a fixation at each sample."""
     gazes = [wb.read_gaze(files(data, coder)) for coder in ("MN", "RA")]
-    found, _ = traces(gazes[0])
+    found = traces_of(gazes[0])
     labels = [list(map(in_fixation, found, find_spans(gaze, found, "tracker"))) for gaze in gazes]
     return list(zip(found, map(np.stack, zip(*labels, strict=True)), strict=True))
 

@@ -1,4 +1,4 @@
-"""Let the data choose a window, or a detector (after Thrash and Barisic)."""
+"""Let the data choose a window (after Thrash and Barisic)."""
 
 import warnings
 from collections.abc import Sequence
@@ -11,15 +11,16 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.events import detectors
-from workbench.events.criteria import _criteria, _evidence, _sums
-from workbench.events.detectors import Window
-from workbench.events.traces import require_gaze, traces
+from workbench.events import criteria
+from workbench.events.detectors import Window, windowed
+from workbench.events.spans import trial_groups
+from workbench.events.traces import Trace, require_gaze, traces_of
 from workbench.runtime import scheduling
 
-DISTANCES = {"euclidean": 2, "manhattan": 1, "gaussian": 0}
+DISTANCES = {"euclidean": 2, "manhattan": 1, "gaussian": 0}  # each one's `Window.power`
 RADII = tuple(np.round(0.125 * 2 ** (np.arange(12) / 2), 3))
 INTERVALS = (10, 20, 30, 45, 60, 80, 100, 150, 200)
+_PARAMETERS = 5  # k in the published BIC
 
 
 def choose_window(
@@ -55,72 +56,97 @@ def choose_window(
     ``criterion``, ``published_bic`` (lower is better in both), ``error`` and ``n_fixations`` over
     (group, radius, interval), and each group's ``best_radius``, ``best_interval`` and whether that
     lies ``on_edge`` of the grid. Pass it to `detect_fixations` as ``window=``.
+
+    Examples
+    --------
+    >>> gaze = wb.simulate_gaze(rate=120)  # 100 fixations
+    >>> chosen = wb.choose_window(gaze)
+    >>> chosen["best_radius"].item(), chosen["best_interval"].item()
+    (0.5, 100.0)
+    >>> wb.detect_fixations(gaze, window=chosen).sizes["fixation"]
+    100
     """
-    schema.check_choice("criterion", criterion, ("sound", "published"))
+    schema.check_choice("criterion", criterion, criteria.VARIABLES)
     schema.check_choice("distance", distance, DISTANCES)
     gaze = require_gaze(gaze)
-    schema.check_choice(
-        "by", by, (None, *(name for name in gaze.coords if gaze[name].dims == ("trial",)))
-    )
+    of_trials = [name for name in gaze.coords if gaze[name].dims == ("trial",)]
+    schema.check_choice("by", by, [None, *of_trials])
     if min(*weights, softness, *radii, *intervals) <= 0 or sum(weights) >= 1:
         raise ValueError(
             "Radii, intervals, softness and weights must be positive, and the weights add up to "
             "below 1."
         )
-    sizes = np.unique(np.array(radii, float)), np.unique(np.array(intervals, float))
-    shape = DISTANCES[distance], float(weights[0]), float(weights[1]), float(softness)
-    windows = [Window(radius, interval, *shape) for radius, interval in product(*sizes)]
-    found, _ = traces(gaze)
-    group, labels = pd.factorize(gaze[by].values if by else np.full(len(found), "all", object))
-    evidence, observations = zip(*map(_evidence, found), strict=True)
+    radius = np.unique(np.array(radii, float))
+    interval = np.unique(np.array(intervals, float))
+    x_weight, y_weight = map(float, weights)
+    windows = [
+        Window(*size, DISTANCES[distance], x_weight, y_weight, float(softness))
+        for size in product(radius, interval)
+    ]
+    group, labels = pd.factorize(trial_groups(gaze, by))
+    ratings = _rate_windows(traces_of(gaze), group, windows)
 
-    def sums_for(window: Window) -> np.ndarray:
-        parts = [
-            _sums(*t, e, detectors.windowed(*t, window), window)
-            for t, e in zip(found, evidence, strict=True)
-        ]
-        return np.eye(len(labels))[group].T @ parts
-
-    sums = np.stack(
-        scheduling.run_all([partial(sums_for, w) for w in windows], "Trying windows", here=True),
-        axis=1,
-    )
-    values = _criteria(sums, np.bincount(group, observations)[:, None], 5)
-    chosen = np.nan_to_num(
-        values["criterion" if criterion == "sound" else "published_bic"], nan=np.inf
-    )
-    # Windows that find the same fixations tie, and the larger ones lie further from splitting them.
-    best = (
-        chosen.shape[1]
-        - 1
-        - (chosen <= chosen.min(axis=1, keepdims=True) + 1e-9)[:, ::-1].argmax(axis=1)
-    )
-    places = np.unravel_index(best, list(map(len, sizes)))
-    on_edge = np.any(
-        [(len(s) > 1) & ((p == 0) | (p == len(s) - 1)) for p, s in zip(places, sizes, strict=True)],
-        axis=0,
-    )
+    best = _last_of_the_lowest(ratings[criteria.VARIABLES[criterion]])
+    radius_at, interval_at = np.unravel_index(best, (len(radius), len(interval)))
+    on_edge = _is_at_an_end(radius_at, len(radius)) | _is_at_an_end(interval_at, len(interval))
     if on_edge.any():
         warnings.warn(
             f"The best window of {', '.join(map(str, labels[on_edge][:5]))} is on the edge of "
             "the grid. Widen radii or intervals.",
             stacklevel=2,
         )
+
+    coords = {"group": labels, "radius": radius, "interval": interval}
     variables: dict[str, Any] = {
-        name: (("group", "radius", "interval"), v.reshape(len(labels), len(sizes[0]), -1))
-        for name, v in values.items()
+        name: (tuple(coords), values.reshape(len(labels), len(radius), len(interval)))
+        for name, values in ratings.items()
     }
-    variables |= {
-        "best_radius": ("group", sizes[0][places[0]]),
-        "best_interval": ("group", sizes[1][places[1]]),
-        "on_edge": ("group", on_edge),
-    }
-    result = xr.Dataset(variables, {"group": labels, "radius": sizes[0], "interval": sizes[1]})
-    settings: dict[str, Any] = {
-        "by": by or "",
-        "chosen_by": criterion,
-        "power": shape[0],
-        "weights": list(shape[1:3]),
-        "softness": shape[3],
-    }
-    return schema.finish(result, **settings, **schema.provenance(gaze), **schema.degrees_note(gaze))
+    variables["best_radius"] = ("group", radius[radius_at])
+    variables["best_interval"] = ("group", interval[interval_at])
+    variables["on_edge"] = ("group", on_edge)
+    return schema.finish(
+        xr.Dataset(variables, coords),
+        by=by or "",
+        chosen_by=criterion,
+        power=DISTANCES[distance],
+        weights=[x_weight, y_weight],
+        softness=float(softness),
+        **schema.provenance(gaze),
+        **schema.degrees_note(gaze),
+    )
+
+
+def _rate_windows(
+    traces: list[Trace], group: np.ndarray, windows: list[Window]
+) -> dict[str, np.ndarray]:
+    """The criteria over (group, window), given the number of each trial's group."""
+    evidence = [criteria.evidence_of_rest(trace) for trace in traces]
+    membership = np.eye(group.max() + 1)[:, group]  # over (group, trial)
+
+    def sums_by_group(window: Window) -> np.ndarray:
+        by_trial = [
+            criteria.trial_sums(*trace, own.per_sample, windowed(*trace, window), window)
+            for trace, own in zip(traces, evidence, strict=True)
+        ]
+        return membership @ by_trial
+
+    calls = [partial(sums_by_group, window) for window in windows]
+    sums = np.stack(scheduling.run_all(calls, "Trying windows", here=True), axis=1)
+    observations = membership @ [own.observations for own in evidence]
+    return criteria.from_sums(sums, observations[:, None], _PARAMETERS)
+
+
+def _last_of_the_lowest(values: np.ndarray) -> np.ndarray:
+    """The position of each group's best window.
+
+    Windows that find the same fixations tie. The last is the largest, and so the furthest from
+    splitting them.
+    """
+    values = np.nan_to_num(values, nan=np.inf)
+    is_lowest = values <= values.min(axis=1, keepdims=True) + 1e-9
+    return np.array([np.flatnonzero(row)[-1] for row in is_lowest])
+
+
+def _is_at_an_end(position: np.ndarray, candidates: int) -> np.ndarray:
+    """Whether a better value may lie beyond the candidates. A single one was fixed on purpose."""
+    return np.isin(position, [0, candidates - 1]) & (candidates > 1)

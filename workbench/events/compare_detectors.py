@@ -7,10 +7,13 @@ import numpy as np
 import xarray as xr
 
 from workbench import schema
-from workbench.events.criteria import _criteria, _evidence, _sums
+from workbench.events import criteria
 from workbench.events.detectors import Window
-from workbench.events.spans import METHODS, find_spans, in_fixation, kappa
-from workbench.events.traces import require_gaze, traces
+from workbench.events.spans import METHODS, all_in_fixation, find_spans, kappa
+from workbench.events.traces import require_gaze, traces_of
+
+_PARAMETERS = 2  # k in the published BIC: a threshold and a shortest fixation
+_EUCLIDEAN = Window(1.0, 1.0)  # only its distance is used, on which the size has no bearing
 
 
 def compare_detectors(
@@ -18,36 +21,49 @@ def compare_detectors(
 ) -> xr.Dataset:
     """Rate detectors without ground truth, by the criteria of `choose_window`.
 
-    `detectors` maps names to options of `detect_fixations`; by default each method at its defaults.
-    If the file lists fixations, ``kappa`` is each detector's agreement with them, sample by sample.
+    Parameters
+    ----------
+    gaze
+        From `read_gaze`.
+    detectors
+        Names, each with its options of `detect_fixations`. By default each method at its defaults.
+
+    Returns
+    -------
+    ``criterion``, ``published_bic`` (lower is better in both), ``error`` and ``n_fixations`` over
+    detector. ``kappa`` is the agreement with the fixations that the file lists, sample by sample,
+    or NaN if it lists none.
+
+    Examples
+    --------
+    >>> detectors = {"default": {}, "too strict": {"method": "idt", "threshold": 0.3}}
+    >>> rated = wb.compare_detectors(wb.simulate_gaze(), detectors)
+    >>> rated["criterion"].idxmin().item()
+    'default'
     """
     gaze = require_gaze(gaze)
-    has_own = bool(gaze["tracker_onset"].count())
-    detectors = detectors or {
-        name: {"method": name} for name in METHODS if has_own or name != "tracker"
-    }
-    found, _ = traces(gaze)
-    evidence, observations = zip(*map(_evidence, found), strict=True)
-    theirs = np.concatenate(list(map(in_fixation, found, find_spans(gaze, found, "tracker"))))
-    sums, kappas = [], []
+    lists_fixations = bool(gaze["tracker_onset"].count())
+    if not detectors:
+        methods = [method for method in METHODS if lists_fixations or method != "tracker"]
+        detectors = {method: {"method": method} for method in methods}
+    traces = traces_of(gaze)
+    evidence = [criteria.evidence_of_rest(trace) for trace in traces]
+    listed = all_in_fixation(traces, find_spans(gaze, traces, "tracker"))
+
+    sums = []
+    kappas = []
     for options in detectors.values():
-        spans = find_spans(gaze, found, **options)
-        sums.append(
-            np.sum(
-                [
-                    _sums(*t, e, own, Window(1.0, 1.0))
-                    for t, e, own in zip(found, evidence, spans, strict=True)
-                ],
-                axis=0,
-            )
-        )
-        kappas.append(
-            kappa(np.concatenate(list(map(in_fixation, found, spans))), theirs)
-            if has_own
-            else np.nan
-        )
-    values = _criteria(np.array(sums), sum(observations), 2) | {"kappa": np.array(kappas)}
-    result = xr.Dataset(
-        {name: ("detector", v) for name, v in values.items()}, {"detector": list(detectors)}
-    )
+        spans = find_spans(gaze, traces, **options)
+        by_trial = [
+            criteria.trial_sums(*trace, own_evidence.per_sample, own_spans, _EUCLIDEAN)
+            for trace, own_evidence, own_spans in zip(traces, evidence, spans, strict=True)
+        ]
+        sums.append(np.sum(by_trial, axis=0))
+        kappas.append(kappa(all_in_fixation(traces, spans), listed) if lists_fixations else np.nan)
+
+    observations = sum(own.observations for own in evidence)
+    ratings = criteria.from_sums(np.array(sums), observations, _PARAMETERS)
+    ratings["kappa"] = np.array(kappas)
+    variables = {name: ("detector", values) for name, values in ratings.items()}
+    result = xr.Dataset(variables, {"detector": list(detectors)})
     return schema.finish(result, **schema.provenance(gaze))

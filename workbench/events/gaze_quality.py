@@ -5,52 +5,73 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.events.spans import find_spans, in_fixation
-from workbench.events.traces import Trace, require_gaze, traces
+from workbench.events.spans import find_spans, fixation_numbers
+from workbench.events.traces import Trace, require_gaze, traces_of
+
+_UNITS = {
+    "sampling_rate": "Hz",
+    "length": "ms",
+    "loss": "1",
+    "precision_rms": "deg",
+    "precision_sd": "deg",
+}
 
 
 def gaze_quality(gaze: xr.Dataset) -> xr.Dataset:
-    """Each trial's real ``sampling_rate``, ``loss`` and precision.
+    """Measure each trial's real sampling rate, loss and precision.
 
-    ``loss`` is the share of the expected samples that are lost or missing. ``precision_rms``
-    (between successive samples) and ``precision_sd`` are medians over the detected fixations, in
-    degrees.
+    Parameters
+    ----------
+    gaze
+        From `read_gaze`.
+
+    Returns
+    -------
+    Over trial: the ``sampling_rate`` in Hz, the ``length`` in ms, and as ``loss`` the share of the
+    expected samples that are lost or missing. ``precision_rms`` (between successive samples) and
+    ``precision_sd`` are medians over the detected fixations, in degrees.
+
+    Examples
+    --------
+    >>> quality = wb.gaze_quality(wb.simulate_gaze(rate=250, noise=0.1, drift=0))
+    >>> quality["sampling_rate"].item(), round(quality["precision_sd"].item(), 2)
+    (250.0, 0.14)
     """
     gaze = require_gaze(gaze)
-    found, _ = traces(gaze)
-
-    def measure(trace: Trace, spans: np.ndarray) -> list[float]:
-        steps = np.diff(trace.time)
-        if not (steps > 0).any():
-            return [np.nan] * 5
-        step = steps[steps < 1.5 * np.quantile(steps[steps > 0], 0.9)].mean()  # stamps jitter
-        expected = max(len(trace.time), round(steps.sum() / step) + 1)
-        fixation = np.searchsorted(spans[:, 0], np.arange(len(trace.time)), "right")
-        points = pd.DataFrame({"x": trace.x, "y": trace.y, "fixation": fixation})[
-            in_fixation(trace, spans)
-        ]
-        jumps = (
-            (points.groupby("fixation").diff() ** 2)
-            .sum(axis=1, skipna=False)
-            .groupby(points["fixation"])
-            .mean()
+    traces = traces_of(gaze)
+    rows = list(map(_measure, traces, find_spans(gaze, traces)))
+    table = pd.DataFrame(rows, columns=list(_UNITS), dtype=float)
+    variables = {
+        name: (
+            "trial",
+            table[name].to_numpy(copy=True),
+            {"long_name": name.replace("_", " "), "units": unit},
         )
-        spread = points.groupby("fixation").var().sum(axis=1)
-        loss = 1 - np.isfinite(trace.x).sum() / expected
-        return [
-            1000 / step,
-            steps.sum() + step,
-            loss,
-            np.sqrt(jumps).median(),
-            np.sqrt(spread).median(),
-        ]
-
-    values = np.array(list(map(measure, found, find_spans(gaze, found)))).T
-    names = ("sampling_rate", "length", "loss", "precision_rms", "precision_sd")
-    report = xr.Dataset(
-        {n: ("trial", v) for n, v in zip(names, values, strict=True)},
-        {n: gaze[n].variable for n in ("trial", "subject", "image")},
-    )
-    for name, unit in zip(names, ("Hz", "ms", "1", "deg", "deg"), strict=True):
-        report[name].attrs = {"long_name": name.replace("_", " "), "units": unit}
+        for name, unit in _UNITS.items()
+    }
+    coords = {name: gaze[name].variable for name in ("trial", "subject", "image")}
+    report = xr.Dataset(variables, coords)
     return schema.finish(report, **schema.provenance(gaze), **schema.degrees_note(gaze))
+
+
+def _measure(trace: Trace, spans: np.ndarray) -> dict[str, float]:
+    """One trial's measures. It has none if its clock never advances."""
+    steps = np.diff(trace.time)
+    if not (steps > 0).any():
+        return {}
+    # Time stamps jitter or repeat, so this is a mean, of the steps that are not gaps.
+    shortest_gap = 1.5 * np.quantile(steps[steps > 0], 0.9)
+    step = steps[steps < shortest_gap].mean()
+    expected = max(len(trace.time), round(steps.sum() / step) + 1)
+
+    fixation = fixation_numbers(len(trace.time), spans)
+    points = pd.DataFrame({"x": trace.x, "y": trace.y}, index=fixation)[fixation >= 0]
+    by_fixation = points.groupby(level=0)
+    squared_jumps = (by_fixation.diff() ** 2).sum(axis=1, skipna=False)
+    return {
+        "sampling_rate": 1000 / step,
+        "length": steps.sum() + step,
+        "loss": 1 - np.isfinite(trace.x).sum() / expected,
+        "precision_rms": np.sqrt(squared_jumps.groupby(level=0).mean()).median(),
+        "precision_sd": np.sqrt(by_fixation.var().sum(axis=1)).median(),
+    }

@@ -1,5 +1,7 @@
 """Simulated raw gaze, whose true fixations are known."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -10,7 +12,24 @@ from workbench.io.export import to_table
 from workbench.io.read_gaze import as_gaze
 from workbench.io.trackers.recording import EVENT_COLUMNS, Recording
 
-_NOISE_MEMORY = 6  # ms
+# In ms.
+_NOISE_MEMORY = 6  # the time constant of the noise's autocorrelation
+_BLINK = 150  # what a blink adds to a saccade
+_OSCILLATION = 20  # one period, from the end of a saccade to the next fixation
+_OSCILLATION_DECAY = 8
+_UNKNOWN_DURATION = 250
+
+_OVERSHOOT = 0.06  # the oscillation's amplitude, as a share of the saccade's
+_TRIAL_COLUMNS = ["subject", "image", "width", "height", "px_per_degree", "stimulus"]
+
+
+class _Settings(NamedTuple):
+    """The arguments of `simulate_gaze`, with the ms between samples for the rate."""
+
+    step: float
+    noise: float
+    drift: float
+    blinks: float
 
 
 def simulate_gaze(
@@ -41,96 +60,115 @@ def simulate_gaze(
         The share of saccades that come with a blink.
     seed
         The same seed gives the same samples.
+
+    Returns
+    -------
+    What `read_gaze` would give, marked as simulated.
+
+    Examples
+    --------
+    >>> gaze = wb.simulate_gaze(wb.simulate_study(2, 3), rate=250)
+    >>> gaze.sizes["trial"], gaze["time"].values[0, :3].tolist()
+    (6, [0.0, 4.0, 8.0])
     """
     if not 10 <= rate <= 5000 or min(noise, drift, blinks) < 0:
         raise ValueError("rate must be from 10 to 5000 Hz, and noise, drift and blinks at least 0.")
     random = np.random.default_rng(seed)
-    if study is None:
-        places = np.cumsum(random.integers(1, 35, 100)) % 35  # never the same target twice running
-        rows = pd.DataFrame(
-            {
-                "x": 272 + 80 * (places % 7),
-                "y": 224 + 80 * (places // 7),
-                "duration": 120 + random.gamma(3, 60, 100),
-            }
-        )
-        rows = rows.assign(
-            image="",
-            subject="sim01",
-            trial=1,
-            width=1024.0,
-            height=768.0,
-            px_per_degree=32.0,
-            stimulus="",
-        )
-    else:
-        study = schema.require_study(study)
-        rows = to_table(
-            study.assign_coords(px_per_degree=("image", schema.px_per_degree(study))),
-            per="fixation",
-        )
-        rows = rows.fillna({"duration": 250}).assign(
-            stimulus=rows["image"].map(study["stimulus"].to_series())
-        )
-    groups = rows.groupby(["image", "subject", "trial"], sort=False)
-    samples, fixations = zip(
-        *(
-            _trial(own, n, 1000 / rate, noise, drift, blinks, random)
-            for n, (_, own) in enumerate(groups)
-        ),
-        strict=True,
-    )
-    trials = groups.head(1)[
-        ["subject", "image", "width", "height", "px_per_degree", "stimulus"]
-    ].reset_index(drop=True)
-    recording = Recording(
-        "simulation",
-        trials.astype({"width": float, "height": float}),
-        pd.concat(samples),
-        pd.concat(fixations),
-    )
+    settings = _Settings(1000 / rate, noise, drift, blinks)
+    rows = _directed_fixations(random) if study is None else _fixations_of(study)
+    by_trial = rows.groupby(["image", "subject", "trial"], sort=False)
+    samples = []
+    fixations = []
+    for number, (_, own) in enumerate(by_trial):
+        own_samples, onsets = _simulate_trial(own, settings, random)
+        samples.append(own_samples.assign(trial=number))
+        fixations.append(own.assign(trial=number, onset=onsets, eye="")[EVENT_COLUMNS])
+    trials = by_trial.head(1)[_TRIAL_COLUMNS].reset_index(drop=True)
+    trials = trials.astype({"width": float, "height": float})
+    recording = Recording("simulation", trials, pd.concat(samples), pd.concat(fixations))
     return as_gaze([recording], dataset="simulation", simulated=1)
 
 
-def _trial(
-    rows: pd.DataFrame,
-    number: int,
-    step: float,
-    noise: float,
-    drift: float,
-    blinks: float,
-    random: np.random.Generator,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    scale, duration = rows["px_per_degree"].iloc[0], rows["duration"].to_numpy()
-    targets = rows[["x", "y"]].to_numpy() / scale
-    jumps = np.diff(targets, axis=0, prepend=targets[:1])
-    blinking = random.random(len(rows)) < blinks
-    flight = 21 + 2.2 * np.hypot(*jumps.T) + 150 * blinking
-    lead = np.append(0, flight[1:] + 20)  # the oscillation takes a further 20 ms
-    ends = np.cumsum(lead + duration)
-    time = np.arange(0, ends[-1], step)
-    which = np.searchsorted(ends, time, "right")
-    since = time - (ends - duration - lead)[which]
-    phase, after = np.clip(since / flight[which], 0, 1), np.maximum(since - flight[which], 0)
-    progress = phase**3 * (10 - 15 * phase + 6 * phase**2) + 0.06 * np.sin(
-        after * np.pi / 10
-    ) * np.exp(-after / 8)
-    position = targets[which] + jumps[which] * (progress - 1)[:, None]
+def _directed_fixations(random: np.random.Generator) -> pd.DataFrame:
+    """One observer's 100 fixations on a grid of 7 x 5 targets, which are 2.5 degrees apart."""
+    count = 100
+    columns, rows = 7, 5
+    targets = columns * rows
+    target = np.cumsum(random.integers(1, targets, count)) % targets  # never the same twice running
+    row, column = np.divmod(target, columns)
+    return pd.DataFrame(
+        {
+            "x": 272 + 80 * column,
+            "y": 224 + 80 * row,
+            "duration": 120 + random.gamma(3, 60, count),
+            "image": "",
+            "subject": "sim01",
+            "trial": 1,
+            "width": 1024.0,
+            "height": 768.0,
+            "px_per_degree": 32.0,
+            "stimulus": "",
+        }
+    )
 
-    walk = np.cumsum(random.normal(0, drift * np.sqrt(step / 1000), position.shape), axis=0)
-    # Each saccade aims afresh, so it undoes the drift of the fixation before it.
-    starts = np.searchsorted(which, np.arange(len(rows))).clip(0, len(time) - 1)
-    position += (
-        walk
-        - walk[starts[which]]
-        + (walk[starts[which]] - walk[starts[np.maximum(which - 1, 0)]]) * (1 - phase)[:, None]
-    )
-    memory = np.exp(-step / _NOISE_MEMORY)
-    position += lfilter(
-        [noise * np.sqrt(1 - memory**2)], [1, -memory], random.normal(size=position.shape), axis=0
-    )
-    position[blinking[which] & (which > 0) & (phase > 0.1) & (phase < 0.9)] = np.nan
-    samples = pd.DataFrame(position * scale, columns=["x", "y"]).assign(
-        pupil=np.nan, trial=number, time=time
-    )
-    return samples, rows.assign(trial=number, onset=ends - duration, eye="")[EVENT_COLUMNS]
+
+def _fixations_of(study: xr.Dataset) -> pd.DataFrame:
+    study = schema.require_study(study)
+    study = study.assign_coords(px_per_degree=("image", schema.px_per_degree(study)))
+    rows = to_table(study, per="fixation").fillna({"duration": _UNKNOWN_DURATION})
+    return rows.assign(stimulus=rows["image"].map(study["stimulus"].to_series()))
+
+
+def _simulate_trial(
+    fixations: pd.DataFrame, settings: _Settings, random: np.random.Generator
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The samples, and each fixation's onset. A saccade and its oscillation lead to each fixation."""
+    scale = fixations["px_per_degree"].iloc[0]
+    duration = fixations["duration"].to_numpy()
+    targets = fixations[["x", "y"]].to_numpy() / scale
+    jumps = np.diff(targets, axis=0, prepend=targets[:1])
+    blinking = random.random(len(fixations)) < settings.blinks
+    # The main sequence: a saccade takes 21 ms, and 2.2 ms for each degree.
+    flight = 21 + 2.2 * np.hypot(*jumps.T) + np.where(blinking, _BLINK, 0)
+    approach = np.append(0, flight[1:] + _OSCILLATION)
+    ends = np.cumsum(approach + duration)
+    onsets = ends - duration
+
+    time = np.arange(0, ends[-1], settings.step)
+    fixation = np.searchsorted(ends, time, "right")  # the one that a sample is in, or leads to
+    since_launch = time - (onsets - approach)[fixation]
+    since_landing = np.maximum(since_launch - flight[fixation], 0)
+    phase = np.clip(since_launch / flight[fixation], 0, 1)
+    still_to_go = 1 - _share_travelled(phase, since_landing)
+    position = targets[fixation] - jumps[fixation] * still_to_go[:, None]
+    position += _drift(fixation, phase, settings, random)
+    position += _tracker_noise(len(time), settings, random)
+    eyelid_closed = blinking[fixation] & (fixation > 0) & (phase > 0.1) & (phase < 0.9)
+    position[eyelid_closed] = np.nan
+    samples = pd.DataFrame(position * scale, columns=["x", "y"])
+    return samples.assign(pupil=np.nan, time=time), onsets
+
+
+def _share_travelled(phase: np.ndarray, since_landing: np.ndarray) -> np.ndarray:
+    """A minimum-jerk movement as `phase` goes from 0 to 1, and then a damped sine."""
+    movement = phase**3 * (10 - 15 * phase + 6 * phase**2)
+    wave = np.sin(2 * np.pi * since_landing / _OSCILLATION)
+    return movement + _OVERSHOOT * wave * np.exp(-since_landing / _OSCILLATION_DECAY)
+
+
+def _drift(
+    fixation: np.ndarray, phase: np.ndarray, settings: _Settings, random: np.random.Generator
+) -> np.ndarray:
+    """A random walk. Each saccade aims afresh, so it undoes the drift of the fixation before it."""
+    step_sd = settings.drift * np.sqrt(settings.step / 1000)
+    walk = np.cumsum(random.normal(0, step_sd, (len(fixation), 2)), axis=0)
+    at_launch = walk[np.searchsorted(fixation, fixation)]
+    at_previous_launch = walk[np.searchsorted(fixation, fixation - 1)]
+    return walk - at_launch + (at_launch - at_previous_launch) * (1 - phase)[:, None]
+
+
+def _tracker_noise(samples: int, settings: _Settings, random: np.random.Generator) -> np.ndarray:
+    """Autoregressive noise: e[i] = m e[i - 1] + SD sqrt(1 - m²) z[i], for standard normal z."""
+    m = np.exp(-settings.step / _NOISE_MEMORY)
+    z = random.normal(size=(samples, 2))
+    return lfilter([settings.noise * np.sqrt(1 - m**2)], [1, -m], z, axis=0)

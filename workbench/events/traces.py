@@ -1,4 +1,4 @@
-"""Gaze as plain arrays, one trial at a time."""
+"""Gaze as plain arrays in degrees, one trial at a time."""
 
 from typing import NamedTuple
 
@@ -25,23 +25,42 @@ def require_gaze(gaze: object) -> xr.Dataset:
     return schema.over_images(gaze, "trial")
 
 
-def traces(gaze: xr.Dataset) -> tuple[list[Trace], np.ndarray]:
-    """Each trial's trace, and its pixels per degree.
+def trial_scales(gaze: xr.Dataset) -> np.ndarray:
+    """Each trial's pixels per degree.
 
     Where those are unknown, the picture's longer side, or else the gaze's range, is 30 degrees.
     """
-    time, x, y = (gaze.variables[name].values for name in ("time", "x", "y"))
     scales = gaze.variables["px_per_degree"].values.astype(float)
-    if np.isnan(scales).any():
-        extent = max(
-            np.diff(np.percentile(v[~np.isnan(v)], [1, 99]))[0] if (v == v).any() else 0
-            for v in (x, y)
-        )
-        side = np.nan_to_num(np.fmax(gaze["width"].values, gaze["height"].values), nan=extent or 1)
-        scales = np.where(np.isnan(scales), side / schema.ASSUMED_DEGREES, scales)
-    found = []
-    for n, scale in enumerate(scales):
-        real = ~np.isnan(time[n])
-        kept = slice(np.count_nonzero(real)) if real[: np.count_nonzero(real)].all() else real
-        found.append(Trace(time[n, kept].astype(float), x[n, kept] / scale, y[n, kept] / scale))
-    return found, scales
+    unknown = np.isnan(scales)
+    if not unknown.any():
+        return scales
+    side = np.fmax(gaze["width"].values, gaze["height"].values)
+    if np.isnan(side[unknown]).any():
+        extent = max(_extent(gaze["x"].values), _extent(gaze["y"].values))
+        side = np.nan_to_num(side, nan=extent or 1)
+    return np.where(unknown, side / schema.ASSUMED_DEGREES, scales)
+
+
+def _extent(positions: np.ndarray) -> float:
+    """The range of the positions without outliers, or 0 if all are lost."""
+    known = positions[~np.isnan(positions)]
+    return np.ptp(np.percentile(known, [1, 99])) if len(known) else 0
+
+
+def real_samples(time: np.ndarray) -> slice | np.ndarray:
+    """An index of one trial's samples that are not padding: a slice if possible, to save a copy."""
+    real = ~np.isnan(time)
+    count = np.count_nonzero(real)
+    return slice(count) if real[:count].all() else real
+
+
+def traces_of(gaze: xr.Dataset, scales: np.ndarray | None = None) -> list[Trace]:
+    """Each trial's trace. Pass the `trial_scales` if they are at hand."""
+    if scales is None:
+        scales = trial_scales(gaze)
+    time, x, y = (gaze.variables[name].values for name in Trace._fields)
+    traces = []
+    for trial, scale in enumerate(scales):
+        real = trial, real_samples(time[trial])
+        traces.append(Trace(time[real].astype(float, copy=False), x[real] / scale, y[real] / scale))
+    return traces
