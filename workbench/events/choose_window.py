@@ -59,10 +59,10 @@ def choose_window(
 
     Examples
     --------
-    >>> gaze = wb.simulate_gaze(rate=120)  # 100 fixations
+    >>> gaze = wb.simulate_gaze(rate=250)  # 100 fixations
     >>> chosen = wb.choose_window(gaze)
     >>> chosen["best_radius"].item(), chosen["best_interval"].item()
-    (0.5, 100.0)
+    (0.25, 60.0)
     >>> wb.detect_fixations(gaze, window=chosen).sizes["fixation"]
     100
     """

@@ -40,11 +40,11 @@ def label_samples(
 
     Examples
     --------
-    >>> labelled = wb.label_samples(wb.simulate_gaze(), method="ivt")
+    >>> labelled = wb.label_samples(wb.simulate_gaze())  # 100 fixations
     >>> labelled["detected_fixation"].max().item() + 1, labelled.attrs["threshold"]
-    (100, 30.0)
+    (100, 5.4)
     >>> round(labelled["tracker_kappa"].item(), 1)
-    0.8
+    0.9
     """
     gaze = require_gaze(gaze)
     if window is not None:

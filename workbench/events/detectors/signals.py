@@ -11,20 +11,29 @@ SHORTEST_STEP = 0.05  # ms; a step to divide by where most time stamps repeat
 
 
 @compiled
-def rough_median(values: np.ndarray) -> float:
-    """The median of what is not NaN, from about a thousand values."""
-    stride = len(values) // 1000
-    if stride % 2 == 0:  # an even stride would see only one half of values that alternate
-        stride += 1
-    some = values[::stride]
-    known = some[~np.isnan(some)]
+def _stride(count: int) -> int:
+    """A step that picks about a thousand of that many values. It is odd, in case they alternate."""
+    stride = max(count, 0) // 1000
+    return stride + 1 if stride % 2 == 0 else stride
+
+
+@compiled
+def _median(values: np.ndarray) -> float:
+    known = values[~np.isnan(values)]
     return np.median(known) if len(known) else np.nan
 
 
 @compiled
+def rough_median(values: np.ndarray) -> float:
+    """The median of what is not NaN, from about a thousand values."""
+    return _median(values[:: _stride(len(values))])
+
+
+@compiled
 def sampling_step(time: np.ndarray) -> float:
-    """The typical time between samples."""
-    return rough_median(time[1:] - time[:-1])
+    """The median time between samples, from about a thousand of them."""
+    stride = _stride(len(time) - 1)
+    return _median(time[1::stride] - time[:-1:stride])
 
 
 @compiled
