@@ -4,8 +4,6 @@ from itertools import cycle
 from textwrap import wrap
 
 import holoviews as hv
-import numpy as np
-import pandas as pd
 import xarray as xr
 
 from workbench import schema
@@ -14,10 +12,11 @@ from workbench.plots import layers
 from workbench.plots.charts import forest, limits
 from workbench.plots.densities import over_stimulus
 from workbench.plots.theme import GREY, PALETTE, dots, framed, lines, styled, titled
+from workbench.posner import rt_by_saliency
 from workbench.posner.grid import cell_centres
-from workbench.posner.trials import trial_scores
 
 _TITLE_COLUMNS = 34
+_USUAL_POWER = 0.8
 
 
 def cells(
@@ -29,25 +28,47 @@ def cells(
     *,
     width: int = 480,
 ) -> hv.Overlay:
-    """One image with the grid, and each cell's score from `posner.cell_scores`."""
+    """One image with the grid, and each cell's score.
+
+    Parameters
+    ----------
+    study
+        It holds the picture.
+    scores
+        From `posner.cell_scores`.
+    model, method
+        Which of the scores to show.
+    image
+        The image's label. By default the first.
+    width
+        In screen pixels.
+
+    Returns
+    -------
+    An overlay of the picture, the shaded cells and their scores in SDs.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(2, 2, size=(90, 60))
+    >>> scores = wb.posner.cell_scores(wb.true_densities(study).assign_coords(model="truth"))
+    >>> len(wb.plots.cells(study, scores, "truth").Labels.I)
+    9
+    """
     one = select_image(study, image)
-    size, grid = schema.image_sizes(one)[0], scores.attrs["grid"]
+    image_width, image_height = schema.image_sizes(one)[0]
+    grid = scores.attrs["grid"]
     values = scores.sel({"model": model, "method": method, "image": one["image"].item()}).values
-    shades = values.reshape(grid).repeat(2, 0).repeat(2, 1)
+    shades = values.reshape(grid).repeat(2, 0).repeat(2, 1)  # an hv.Image needs 2 x 2 values
     shading = layers.shading(
-        shades, size[0], size[1], "saliency (SD)", cmap="viridis", clim=(-2, 2), alpha=0.45
+        shades, image_width, image_height, "saliency (SD)", cmap="viridis", clim=(-2, 2), alpha=0.45
     )
-    numbers = hv.Labels(
-        (*(cell_centres(grid) * size).T, [f"{v:+.1f}" for v in values]),
-        [layers.X, layers.Y],
-        "score",
-    )
-    text = styled(
-        numbers,
+    x, y = (cell_centres(grid) * [image_width, image_height]).T
+    numbers = styled(
+        hv.Labels((x, y, [f"{value:+.1f}" for value in values]), [layers.X, layers.Y], "score"),
         {"text_color": "white", "text_font_size": "10pt", "text_font_style": "bold"},
         {"color": "white"},
     )
-    return over_stimulus(one, [shading, text], width, axes=False)
+    return over_stimulus(one, [shading, numbers], width, axes=False)
 
 
 def reaction_times(
@@ -60,39 +81,41 @@ def reaction_times(
 ) -> hv.Overlay:
     """Reaction time against cell saliency in fifths, by SOA, with subject and cell taken out.
 
-    The points are means of the participants' means, and the bars their standard errors. With one
-    participant, both are over images.
+    Parameters
+    ----------
+    trials, maps, model, method
+        As in `posner.rt_by_saliency`, which gives the numbers.
+    size
+        The frame's width and height in screen pixels.
+
+    Returns
+    -------
+    An overlay with a curve for each SOA. The points are means of the participants' means, and the
+    bars their standard errors. With one participant, both are over images.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(9, 2, size=(90, 60))
+    >>> maps = wb.true_densities(study).assign_coords(model="truth")
+    >>> trials = wb.posner.simulate(wb.posner.design(study, repeats=3), maps)
+    >>> [curve.label for curve in wb.plots.reaction_times(trials, maps, "truth").Curve]
+    ['75 ms', '200 ms', '600 ms']
     """
-    rows, scores, image = trial_scores(trials, maps)
-    rows["saliency"] = scores.sel({"model": model, "method": method}).values[
-        image, rows["cell"].astype(int)
-    ]
-    for factor in ("cell", "subject"):
-        rows[["rt", "saliency"]] -= rows.groupby(["soa", factor])[["rt", "saliency"]].transform(
-            "mean"
-        )
-    rows["fifth"] = np.ceil(rows.groupby("soa")["saliency"].rank(pct=True) * 5)
-    several = rows["subject"].nunique() > 1
-    unit, sampled = ("subject", "participants") if several else ("image", "images")
-    means = rows.groupby(["soa", "fifth", unit])[["saliency", "rt"]].mean()
-    table = means.groupby(["soa", "fifth"]).agg(
-        saliency=("saliency", "mean"), rt=("rt", "mean"), error=("rt", "sem")
-    )
-    table = table.assign(low=table["rt"] - table["error"], high=table["rt"] + table["error"])
+    means = rt_by_saliency(trials, maps, model, method)
+    table = means.to_dataframe().dropna(subset="rt_change")
+    table["low"] = table["rt_change"] - table["standard_error"]
+    table["high"] = table["rt_change"] + table["standard_error"]
     drawn = []
     for (soa, own), colour in zip(table.groupby("soa"), cycle(PALETTE), strict=False):
-        drawn += [
-            lines(
-                hv.Segments((own["saliency"], own["low"], own["saliency"], own["high"])), colour, 1
-            ),
-            lines(hv.Curve((own["saliency"], own["rt"]), label=f"{soa:g} ms"), colour),
-        ]
+        bars = hv.Segments((own["saliency"], own["low"], own["saliency"], own["high"]))
+        curve = hv.Curve((own["saliency"], own["rt_change"]), label=f"{soa:g} ms")
+        drawn += [lines(bars, colour, 1), lines(curve, colour)]
     return framed(
         drawn,
-        titled(trials, "Reaction time by SOA") + f"\n± SE over {sampled}",
+        titled(means, "Reaction time by SOA") + f"\n± SE over {means.attrs['sampled']}",
         size,
         xlim=limits(table["saliency"]),
-        ylim=limits(table[["rt", "low", "high"]]),
+        ylim=limits(table[["rt_change", "low", "high"]]),
         xlabel="saliency for that cell (SD)",
         ylabel="change (ms)",
         legend="right",
@@ -102,44 +125,78 @@ def reaction_times(
 def slopes(
     result: xr.Dataset, method: str = "mean", *, size: tuple[int, int] = (360, 260)
 ) -> hv.Overlay:
-    """Each model's slope from `posner.validate`, by SOA, with 95% intervals."""
-    table = (
-        result[["slope", "low", "high"]]
-        .sel({"method": method})
-        .to_dataframe(["model", "soa"])
-        .reset_index()
-    )
+    """Each model's slope by SOA, with 95% intervals.
+
+    Parameters
+    ----------
+    result
+        From `posner.validate`.
+    method
+        How the cells were scored; see `posner.cell_scores`.
+    size
+        The frame's width and height in screen pixels.
+
+    Returns
+    -------
+    An overlay with a row for each model and a colour for each SOA.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(9, 2, size=(90, 60))
+    >>> maps = wb.true_densities(study).assign_coords(model="truth")
+    >>> trials = wb.posner.simulate(wb.posner.design(study, repeats=3), maps)
+    >>> print(wb.plots.slopes(wb.posner.validate(trials, maps)).opts.get().kwargs["title"])
+    Slopes (simulated)
+    95% over participants and images
+    """
+    chosen = result[["slope", "low", "high"]].sel({"method": method})
+    table = chosen.to_dataframe(["model", "soa"]).reset_index()
     table = table.assign(
         row=table["model"], series=table["soa"].map("{:g} ms".format), mean=table["slope"]
     )
-    held = "95% intervals"
-    if "sampled" in result.attrs:  # a stored result may lack it
-        tested = (table["reason"] == "").any()
-        held = f"95% over {result.attrs['sampled']}" if tested else f"No test: {table['reason'][0]}"
-    return forest(
-        table,
-        "slope (ms per SD); below 0 is faster",
-        "\n".join([titled(result, "Slopes"), *wrap(held, _TITLE_COLUMNS)]),
-        reference=0,
-        size=size,
-    )
+    if "sampled" not in result.attrs:  # a stored result may lack it
+        subtitle = "95% intervals"
+    elif (table["reason"] == "").any():
+        subtitle = f"95% over {result.attrs['sampled']}"
+    else:
+        subtitle = f"No test: {table['reason'][0]}"
+    title = "\n".join([titled(result, "Slopes"), *wrap(subtitle, _TITLE_COLUMNS)])
+    return forest(table, "slope (ms per SD); below 0 is faster", title, reference=0, size=size)
 
 
 def power(result: xr.Dataset, effect: float, *, size: tuple[int, int] = (360, 260)) -> hv.Overlay:
-    """The result of `posner.power` for one effect size, with a curve for each number of images."""
-    table = pd.DataFrame(result["power"].sel(effect=effect).to_pandas())
-    across = limits(table.index)
-    drawn = [lines(hv.Curve((across, [0.8, 0.8])), GREY, 1.5, dashed=True)]
-    for (images, own), colour in zip(table.items(), cycle(PALETTE), strict=False):
-        points = hv.Points((own.index, own), ["observers", "power"])
-        drawn += [
-            lines(hv.Curve((own.index, own), label=f"{images} images"), colour),
-            dots(points, colour),
-        ]
-    title = titled(result, f"Power for {effect:g} ms per SD")
+    """Power against the number of observers, for one size of effect.
+
+    Parameters
+    ----------
+    result
+        From `posner.power`.
+    effect
+        One of its effects, in ms per SD of cell saliency.
+    size
+        The frame's width and height in screen pixels.
+
+    Returns
+    -------
+    An overlay with a curve for each number of images, and a dashed line at 80%.
+
+    Examples
+    --------
+    >>> result = wb.posner.power([6], subjects=[10, 20], images=[50])
+    >>> wb.plots.power(result, 6).opts.get().kwargs["title"]
+    'Power for 6 ms per SD (simulated)'
+    """
+    observers = result["subjects"].values
+    across = limits(observers)
+    drawn = [lines(hv.Curve((across, [_USUAL_POWER] * 2)), GREY, 1.5, dashed=True)]
+    by_images = result["power"].sel(effect=effect).transpose("images", "subjects")
+    for own, colour in zip(by_images, cycle(PALETTE), strict=False):
+        curve = hv.Curve((observers, own.values), label=f"{own['images'].item()} images")
+        points = hv.Points((observers, own.values), ["observers", "power"])
+        drawn += [lines(curve, colour), dots(points, colour)]
     return framed(
         drawn,
-        title,
+        titled(result, f"Power for {effect:g} ms per SD"),
         size,
         xlim=across,
         ylim=(0, 1.03),

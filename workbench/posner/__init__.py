@@ -6,6 +6,7 @@ from workbench.posner.design import design
 from workbench.posner.exclusions import keep_range
 from workbench.posner.power import power
 from workbench.posner.read_trials import read_trials
+from workbench.posner.rt_by_saliency import rt_by_saliency
 from workbench.posner.simulate import simulate
 from workbench.posner.task import task, write_task
 from workbench.posner.validate import validate
@@ -18,6 +19,7 @@ __all__ = [
     "keep_range",
     "power",
     "read_trials",
+    "rt_by_saliency",
     "simulate",
     "task",
     "validate",

@@ -1,23 +1,50 @@
 """How salient each cell of a grid is."""
 
 from functools import partial
+from typing import NamedTuple
 
 import dask.array as da
 import numpy as np
 import xarray as xr
 
 from workbench import schema
-from workbench.posner.grid import check_grid
+from workbench.posner.grid import GRID, check_grid
 from workbench.runtime import chunks
 
 METHODS = ("mean", "max", "top_decile", "probe")
+_PROBE_SD = 0.25  # in cells
+_FURTHEST = 8  # SDs; beyond it the Gaussian stays flat, since subnormal floats are slow
 
 
-def cell_scores(maps: xr.DataArray, grid: tuple[int, int] = (3, 3)) -> xr.DataArray:
-    """Each cell's saliency over (model, method, image, cell), in SDs of its image's cells.
+class _Axis(NamedTuple):
+    """The cells along one side of a map. The weights are over (cell, pixel), and add up to 1."""
 
-    The methods are the cell's ``mean`` and ``max``, its share of the image's ``top_decile`` of
-    pixels, and a Gaussian-weighted mean at the ``probe`` (a quarter of a cell wide).
+    starts: np.ndarray  # each cell's first pixel
+    even: np.ndarray  # weights that are equal within the cell
+    gaussian: np.ndarray  # weights that fall off from its centre
+
+
+def cell_scores(maps: xr.DataArray, grid: tuple[int, int] = GRID) -> xr.DataArray:
+    """Score how salient each cell of a grid is, in four ways.
+
+    Parameters
+    ----------
+    maps
+        From `predict` or `read_maps`. Cell scores are returned as they are.
+    grid
+        The cells' (rows, columns). They count from 0, by rows.
+
+    Returns
+    -------
+    The scores over (model, method, image, cell), in SDs from the mean of the image's cells. The
+    methods are the cell's ``mean`` and ``max``, its share of the image's ``top_decile`` of pixels,
+    and a Gaussian-weighted mean at the ``probe``, with an SD of a quarter of a cell.
+
+    Examples
+    --------
+    >>> maps = wb.true_densities(wb.simulate_study(2, 2, size=(90, 60)))
+    >>> dict(wb.posner.cell_scores(maps, grid=(2, 3)).sizes)
+    {'model': 1, 'method': 4, 'image': 2, 'cell': 6}
     """
     grid = check_grid(grid)
     if isinstance(maps, xr.DataArray) and "cell" in maps.dims:  # scored already
@@ -32,59 +59,61 @@ def cell_scores(maps: xr.DataArray, grid: tuple[int, int] = (3, 3)) -> xr.DataAr
         da.asarray(one.sel(image=first["image"]).transpose(*schema.MAP_DIMS).data)
         for one in models.values()
     ]
-    measure = partial(_score_image, grid, list(map(schema.kind_of, models.values())))
-    raw = np.stack(
-        chunks.measure_maps([measure] * len(first["image"]), *stacks, stage="Scoring cells"),
-        axis=2,
-    )
-    deviation = raw.std(axis=-1, keepdims=True)
-    varies = deviation > 1e-6 * np.abs(raw).max(axis=-1, keepdims=True)
-    values = (raw - raw.mean(axis=-1, keepdims=True)) / np.where(varies, deviation, np.inf)
+    kinds = [schema.kind_of(one) for one in models.values()]
+    measures = [partial(_score_image, grid, kinds)] * first.sizes["image"]
+    raw = np.stack(chunks.measure_maps(measures, *stacks, stage="Scoring cells"), axis=2)
     coords = {
         "model": list(models),
         "method": list(METHODS),
         "image": first["image"].values,
         "cell": np.arange(raw.shape[-1]),
     }
-    return xr.DataArray(
-        values, coords, name="cell_score", attrs={"grid": list(grid)} | schema.provenance(first)
-    )
+    attrs = {"grid": list(grid)} | schema.provenance(first)
+    return xr.DataArray(_standardise(raw), coords, name="cell_score", attrs=attrs)
+
+
+def _standardise(raw: np.ndarray) -> np.ndarray:
+    """z-scores along the last axis. Values that differ only by rounding become 0."""
+    deviation = raw.std(axis=-1, keepdims=True)
+    varies = deviation > 1e-6 * np.abs(raw).max(axis=-1, keepdims=True)
+    return (raw - raw.mean(axis=-1, keepdims=True)) / np.where(varies, deviation, np.inf)
 
 
 def _score_image(grid: tuple[int, int], kinds: list[str], *maps: np.ndarray) -> np.ndarray:
-    scores = []
-    for kind, padded in zip(kinds, maps, strict=True):
-        values = schema.without_padding(padded).astype(np.float32)
-        if (np.array(values.shape) < grid).any() or np.isnan(values).any():
-            raise ValueError(f"A map of shape {values.shape} has NaN, or is smaller than the grid.")
-        values = (
-            schema.normalise(values, kind, values)
-            if kind == "log_density"
-            else values - values.min()
-        )
-        starts = [
-            np.ceil(np.arange(n) * side / n - 0.5).astype(int)
-            for n, side in zip(grid, values.shape, strict=True)
-        ]
-        boxes, bells = zip(*map(_weights, starts, values.shape), strict=True)
-        peaks = np.maximum.reduceat(np.maximum.reduceat(values, starts[0]), starts[1], axis=1)
-        # A flat background at the decile does not count as the top.
-        top = (values > np.quantile(values[::2, ::2], 0.9)).astype(np.float32)
-        mean, share, probe = (
-            rows @ v @ columns.T
-            for v, (rows, columns) in ((values, boxes), (top, boxes), (values, bells))
-        )
-        scores.append(np.reshape([mean, peaks, share, probe], (len(METHODS), -1)))
-    return np.array(scores, float)
+    """One image's raw scores over (model, method, cell), from each model's padded map."""
+    return np.array([_score_map(grid, *pair) for pair in zip(kinds, maps, strict=True)], float)
 
 
-def _weights(starts: np.ndarray, side: int) -> np.ndarray:
-    """Along one axis, each cell's box and bell, summing to 1."""
-    cells = np.arange(len(starts))[:, None]
-    box = np.searchsorted(starts, np.arange(side), "right") - 1 == cells
-    bell = np.exp(
-        -0.5
-        * np.minimum(np.abs(((np.arange(side) + 0.5) / side * len(starts) - cells - 0.5) * 4), 8)
-        ** 2
-    )
-    return np.array([part / part.sum(axis=1, keepdims=True) for part in (box, bell)], np.float32)
+def _score_map(grid: tuple[int, int], kind: str, padded: np.ndarray) -> list[np.ndarray]:
+    values = schema.without_padding(padded).astype(np.float32)
+    if (np.array(values.shape) < grid).any() or np.isnan(values).any():
+        raise ValueError(f"A map of shape {values.shape} has NaN, or is smaller than the grid.")
+    if kind == "log_density":
+        values = schema.normalise(values, kind, values)
+    else:
+        values -= values.min()
+    down, across = map(_axis, grid, values.shape)
+    # Strictly above, so that a flat background at the decile does not count as the top.
+    in_top_decile = (values > np.quantile(values[::2, ::2], 0.9)).astype(np.float32)
+    row_peaks = np.maximum.reduceat(values, down.starts, axis=0)
+    scores = {
+        "mean": down.even @ values @ across.even.T,
+        "max": np.maximum.reduceat(row_peaks, across.starts, axis=1),
+        "top_decile": down.even @ in_top_decile @ across.even.T,
+        "probe": down.gaussian @ values @ across.gaussian.T,
+    }
+    return [scores[method].ravel() for method in METHODS]
+
+
+def _axis(cells: int, pixels: int) -> _Axis:
+    cell = np.arange(cells)
+    pixel = np.arange(pixels)
+    starts = np.ceil(cell * pixels / cells - 0.5).astype(int)  # a pixel goes by its centre
+    inside = np.searchsorted(starts, pixel, "right") - 1 == cell[:, None]
+    from_centre = (pixel + 0.5) / pixels * cells - cell[:, None] - 0.5  # in cells
+    gaussian = np.exp(-0.5 * np.minimum(np.abs(from_centre) / _PROBE_SD, _FURTHEST) ** 2)
+    return _Axis(starts, _as_weights(inside), _as_weights(gaussian))
+
+
+def _as_weights(rows: np.ndarray) -> np.ndarray:
+    return (rows / rows.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -1,6 +1,7 @@
 """Counterbalanced trial lists."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,17 +10,25 @@ import xarray as xr
 from workbench import schema
 from workbench.io.export import to_table
 from workbench.posner.cell_scores import cell_scores
-from workbench.posner.grid import check_grid
+from workbench.posner.grid import GRID, NO_PROBE, check_grid
 
 SOAS = (75, 200, 600)
 MAX_TRIALS = 5_000_000
+
+
+class Rotation(NamedTuple):
+    """The numbers of each trial's image, cell and SOA, over (subject, trial)."""
+
+    image: np.ndarray
+    cell: np.ndarray
+    soa: np.ndarray
 
 
 def design(
     study: xr.Dataset,
     subjects: int = 20,
     *,
-    grid: tuple[int, int] = (3, 3),
+    grid: tuple[int, int] = GRID,
     soas: Sequence[float] = SOAS,
     intervals: Sequence[float] = (1000, 1500, 2000),
     repeats: int = 1,
@@ -52,9 +61,21 @@ def design(
         cells on which they disagree most, which tells them apart in fewer trials.
     seed
         The same seed gives the same lists.
+
+    Returns
+    -------
+    ``image``, ``cell``, ``soa``, ``interval``, ``practice`` and ``catch`` over (list, trial).
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(9, 2, size=(90, 60))
+    >>> design = wb.posner.design(study, subjects=4, repeats=3, practice=5)
+    >>> dict(design.sizes)  # 5 for practice, 27 with a probe and 3 without
+    {'list': 4, 'trial': 35}
     """
     labels = schema.require(study, (), "a study").indexes["image"].to_numpy(object)
-    grid, random = check_grid(grid), np.random.default_rng(seed)
+    grid = check_grid(grid)
+    random = np.random.default_rng(seed)
     if (
         min(subjects, repeats, len(soas), len(intervals)) < 1
         or practice < 0
@@ -69,33 +90,40 @@ def design(
         raise ValueError(f"That is over the limit of {MAX_TRIALS:,} trials. Ask for fewer.")
     probes = np.tile(random.permutation(grid[0] * grid[1]), (len(labels), 1))
     if disagreement is not None:
-        probes = _disputed_cells(
-            schema.for_images(cell_scores(disagreement, grid), study, "disagreement")
-        )
-    image, cell, soa = rotate(len(labels), subjects, repeats, probes, len(soas), random)
+        scores = schema.for_images(cell_scores(disagreement, grid), study, "disagreement")
+        probes = _disputed_cells(scores)
+    rotation = rotate(len(labels), subjects, repeats, probes, len(soas), random)
 
-    catches = round(image.shape[1] * catch / (1 - catch))
     lists = []
-    for own in zip(image, cell, soa, strict=True):
-        main = pd.DataFrame(dict(zip(("image", "cell", "soa"), own, strict=True)))
-        blank = main.sample(catches, replace=catches > len(main), random_state=random).assign(
-            cell=-1
-        )
-        trials = pd.concat([main, blank]).sample(frac=1, random_state=random)
-        warm_up = trials.sample(practice, replace=practice > len(trials), random_state=random)
-        trials = pd.concat([warm_up.assign(practice=True), trials.assign(practice=False)])
-        lists.append(trials.assign(interval=random.permutation(np.resize(intervals, len(trials)))))
+    for image, cell, soa in zip(*rotation, strict=True):
+        probed = pd.DataFrame({"image": image, "cell": cell, "soa": soa})
+        lists.append(_trial_list(probed, practice, catch, intervals, random))
     columns = {name: np.stack([trials[name] for trials in lists]) for name in lists[0]}
-    columns |= {
-        "image": labels[columns["image"]],
-        "soa": np.asarray(soas)[columns["soa"]],
-        "catch": columns["cell"] < 0,
-    }
+    columns["image"] = labels[columns["image"]]
+    columns["soa"] = np.asarray(soas)[columns["soa"]]
+    columns["catch"] = columns["cell"] == NO_PROBE
+    variables = {name: (("list", "trial"), values) for name, values in columns.items()}
     coords = {"list": np.arange(subjects) + 1, "trial": np.arange(len(lists[0])) + 1}
-    result = xr.Dataset(
-        {name: (("list", "trial"), values) for name, values in columns.items()}, coords
-    )
+    result = xr.Dataset(variables, coords)
     return schema.finish(result, **schema.provenance(study), grid=list(grid), seed=seed)
+
+
+def _trial_list(
+    probed: pd.DataFrame,
+    practice: int,
+    catch: float,
+    intervals: Sequence[float],
+    random: np.random.Generator,
+) -> pd.DataFrame:
+    """One subject's trials in their order: practice, then the probed and catch trials shuffled."""
+
+    def draw(rows: pd.DataFrame, count: int) -> pd.DataFrame:
+        return rows.sample(count, replace=count > len(rows), random_state=random)
+
+    catches = draw(probed, round(len(probed) * catch / (1 - catch))).assign(cell=NO_PROBE)
+    main = pd.concat([probed, catches]).sample(frac=1, random_state=random)
+    trials = pd.concat([draw(main, practice).assign(practice=True), main.assign(practice=False)])
+    return trials.assign(interval=random.permutation(np.resize(intervals, len(trials))))
 
 
 def rotate(
@@ -105,30 +133,31 @@ def rotate(
     probes: np.ndarray,
     soas: int,
     random: np.random.Generator,
-) -> tuple[np.ndarray, ...]:
-    """Image, cell and SOA numbers over (subject, trial), given each image's cells to probe."""
+) -> Rotation:
+    """Counterbalance the trials, given the cells to probe over (image, cell).
+
+    The images are put in a random order, along which the cell changes at every place and the SOA
+    after each round of cells. Each pass through the images (a turn) shifts both by one. After as
+    many turns as there are cells the SOA shifts once more, so that an image meets every combination.
+    """
     cells = probes.shape[1]
     subject, repeat, place = np.indices((subjects, repeats, images)).reshape(3, subjects, -1)
-    turn, image = subject * repeats + repeat, random.permutation(images)[place]
-    return (
-        image,
-        probes[image, (place + turn) % cells],
-        (place // cells + turn % cells + turn // cells) % soas,
-    )
+    turn = subject * repeats + repeat
+    image = random.permutation(images)[place]
+    cell = probes[image, (place + turn) % cells]
+    soa = (place // cells + turn % cells + turn // cells) % soas
+    return Rotation(image, cell, soa)
 
 
 def _disputed_cells(scores: xr.DataArray) -> np.ndarray:
+    """For each image, the third of its cells on which the models differ most."""
     if scores.sizes["model"] < 2:
         raise ValueError("disagreement needs the maps of at least two models.")
     # What a model says of a cell on every image is controlled for, so it tells nothing.
-    spread = (
-        (scores - scores.mean("image"))
-        .var("model")
-        .mean("method")
-        .transpose("image", "cell")
-        .values
-    )
-    return np.argsort(-spread, axis=1)[:, : max(2, spread.shape[1] // 3)]
+    specific = scores - scores.mean("image")
+    spread = specific.var("model").mean("method").transpose("image", "cell")
+    count = max(2, scores.sizes["cell"] // 3)
+    return np.argsort(-spread.values, axis=1)[:, :count]
 
 
 def trial_rows(design: xr.Dataset) -> pd.DataFrame:

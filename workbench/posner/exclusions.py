@@ -7,14 +7,37 @@ import pandas as pd
 import xarray as xr
 
 from workbench.io.tables import loading
+from workbench.posner.grid import NO_PROBE
 
 SOA_TOLERANCE = 25  # ms; a frame and a half at 60 Hz
 _YES = ("1", "true", "yes", "y", "t", "correct", "practice", "catch")
+_PHASE_COLUMNS = "phase|block(_?type)?|part|task|trial_?type"
+_TIMEOUT_COLUMNS = "timed?_?out"
 
 
 def keep_range(trials: xr.Dataset, rt_range: tuple[float, float]) -> xr.Dataset:
-    """Leave out the trials whose reaction time in ms is outside the range, and count them."""
-    rt, (low, high) = trials["rt"].values, rt_range
+    """Leave out the trials whose reaction time is outside a range, and count them.
+
+    Parameters
+    ----------
+    trials
+        From `read_trials` or `simulate`.
+    rt_range
+        The shortest and the longest time to keep, in ms.
+
+    Returns
+    -------
+    The other trials. ``attrs["excluded"]`` counts these as ``too_fast`` and ``too_slow``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> trials = wb.posner.read_trials(pd.DataFrame({"rt": [120, 300, 350, 900]}))
+    >>> wb.posner.keep_range(trials, (150, 800)).attrs["excluded"]
+    {'too_fast': 1, 'too_slow': 1}
+    """
+    rt = trials["rt"].values
+    low, high = rt_range
     excluded = dict(trials.attrs.get("excluded", {}))
     for reason, outside in (("too_fast", rt < low), ("too_slow", rt > high)):
         if outside.any():
@@ -22,30 +45,34 @@ def keep_range(trials: xr.Dataset, rt_range: tuple[float, float]) -> xr.Dataset:
     return trials.isel(trial=(rt >= low) & (rt <= high)).assign_attrs(excluded=excluded)
 
 
-def _reasons(rows: pd.DataFrame) -> np.ndarray:
-    """Why each row is unusable, or ""."""
+def exclusion_reasons(rows: pd.DataFrame) -> np.ndarray:
+    """The first reason why each row of a log is unusable, or ""."""
 
-    def says(names: str, words: tuple[str, ...]) -> pd.Series:
-        columns = [name for name in rows if re.fullmatch(names, name, re.I)]
-        return pd.DataFrame(
-            {name: loading.as_flags(rows[name]).isin(words) for name in columns}, rows.index
-        ).any(axis=1)
+    def says(columns: str, *words: str) -> np.ndarray:
+        """Whether any column whose name matches that pattern holds one of the words."""
+        found = np.zeros(len(rows), bool)
+        for name in rows:
+            if re.fullmatch(columns, name, re.IGNORECASE):
+                found |= loading.as_flags(rows[name]).isin(words).to_numpy(bool)
+        return found
 
-    described = rows.filter(["soa", "cell", "validity", "image", "subject"])
-    timing = (
-        rows.filter(["achieved_soa"]).sub(rows.get("soa", np.nan), axis=0).abs() > SOA_TOLERANCE
+    conditions = rows.filter(["soa", "cell", "validity", "image", "subject"])
+    timed_out = (
+        rows["rt"].isna().to_numpy()
+        | says(f"status|response(_type)?|{_TIMEOUT_COLUMNS}", "timeout", "none")
+        | says(_TIMEOUT_COLUMNS, "1", "true", "yes")
     )
     checks = {
-        "practice": says("practice", _YES)
-        | says("phase|block(_?type)?|part|task|trial_?type", ("practice", "practise")),
-        "catch": says("catch", _YES) | says("cell", ("-1",)),
-        "not_a_trial": (described.isna() | (described == "")).any(axis=1),
-        # These have no reaction time either, and explain that better than a time-out.
-        **{reason: says("status", (reason,)) for reason in ("anticipation", "focus_lost")},
-        "timeout": rows["rt"].isna()
-        | says("status|response(_type)?|timed?_?out", ("timeout", "none"))
-        | says("timed?_?out", ("1", "true", "yes")),
-        "wrong_answer": says("correct", ("0", "false", "no", "incorrect")),
-        "late_probe": timing.any(axis=1),
+        "practice": says("practice", *_YES) | says(_PHASE_COLUMNS, "practice", "practise"),
+        "catch": says("catch", *_YES) | says("cell", str(NO_PROBE)),
+        "not_a_trial": (conditions.isna() | (conditions == "")).any(axis=1).to_numpy(bool),
+        # These two have no reaction time either, and explain that better than a time-out.
+        "anticipation": says("status", "anticipation"),
+        "focus_lost": says("status", "focus_lost"),
+        "timeout": timed_out,
+        "wrong_answer": says("correct", "0", "false", "no", "incorrect"),
     }
-    return np.select([check.to_numpy(bool) for check in checks.values()], list(checks), "")
+    if "achieved_soa" in rows and "soa" in rows:
+        soa_error = (rows["achieved_soa"] - rows["soa"]).abs()
+        checks["late_probe"] = (soa_error > SOA_TOLERANCE).to_numpy(bool)
+    return np.select(list(checks.values()), list(checks), "")

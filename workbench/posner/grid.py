@@ -1,8 +1,10 @@
-"""The grid of cells in which a probe can appear."""
+"""The grid of cells in which a probe can appear. Cells count from 0, by rows."""
 
 import numpy as np
 
+GRID = (3, 3)  # the paper's rows and columns
 MAX_CELLS = 1024
+NO_PROBE = -1  # a catch trial's cell
 
 
 def check_grid(grid: object) -> tuple[int, int]:
@@ -19,5 +21,13 @@ def check_grid(grid: object) -> tuple[int, int]:
 
 
 def cell_centres(grid: tuple[int, int]) -> np.ndarray:
-    """Each cell's (x, y) as fractions of the image. Cells count from 0, by rows."""
-    return ((np.indices(grid).reshape(2, -1).T + 0.5) / grid)[:, ::-1]
+    """Each cell's (x, y) as fractions of the image."""
+    rows, columns = grid
+    row, column = np.divmod(np.arange(rows * columns), columns)
+    return np.column_stack([(column + 0.5) / columns, (row + 0.5) / rows])
+
+
+def eccentricities(grid: tuple[int, int]) -> np.ndarray:
+    """Each cell's distance from the image's centre, in fractions of the image."""
+    x, y = cell_centres(grid).T
+    return np.hypot(x - 0.5, y - 0.5)

@@ -1,25 +1,36 @@
-"""Intervals and p-values from clustered errors."""
+"""Intervals and p-values from errors that are clustered by image and by subject."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+
+from workbench import stats
 
 
 class Estimates(NamedTuple):
     """Estimates with their degrees of freedom, and why each cannot be tested (or "").
 
-    `errors` holds each cluster's contribution to their errors along a first axis: an array for the
-    images, then one for the subjects and one for the pairs of both, unless there is one subject.
-    These are corrected for noise. The intercepts absorb more of a random slope than of noise, and
-    `seen` is the share of its variance that the images' errors, and the subjects', still show.
+    `errors` holds each cluster's contribution to their errors along a first axis: an array by
+    "image" and, unless there is one subject, by "subject" and by "both". These are corrected for
+    noise. The intercepts absorb more of a random slope than of noise, and `seen` is the share of
+    its variance that the errors by "image", and by "subject", still show.
     """
 
     value: np.ndarray
-    errors: list[np.ndarray]
-    seen: list[float]
+    errors: dict[str, np.ndarray]
+    seen: dict[str, float]
     freedom: np.ndarray
     reason: np.ndarray
+
+    def take(self, positions: np.ndarray | int, axis: int) -> "Estimates":
+        """As `np.take`. The axis counts from the end, since the errors have one more in front."""
+        return Estimates(
+            self.value.take(positions, axis),
+            {name: errors.take(positions, axis) for name, errors in self.errors.items()},
+            self.seen,
+            self.freedom.take(positions, axis),
+            self.reason.take(positions, axis),
+        )
 
 
 class Inference(NamedTuple):
@@ -32,62 +43,61 @@ class Inference(NamedTuple):
     reason: np.ndarray
 
 
-def difference(
-    estimates: Estimates, first: np.ndarray | int, second: np.ndarray | int
-) -> Estimates:
-    """The estimates at `first` less those at `second`, along their last axis."""
-
-    def subtract(values: np.ndarray) -> np.ndarray:
-        return values[..., first] - values[..., second]
-
-    _, freedom, reason = np.broadcast_arrays(estimates.value, estimates.freedom, estimates.reason)
+def difference(first: Estimates, second: Estimates) -> Estimates:
+    """The first less the second, which come from the same trials."""
     return Estimates(
-        subtract(estimates.value),
-        [subtract(errors) for errors in estimates.errors],
-        estimates.seen,
-        np.minimum(freedom[..., first], freedom[..., second]),
-        np.where(reason[..., first] != "", reason[..., first], reason[..., second]),
+        first.value - second.value,
+        {name: first.errors[name] - second.errors[name] for name in first.errors},
+        first.seen,
+        np.minimum(first.freedom, second.freedom),
+        np.where(first.reason != "", first.reason, second.reason),
     )
 
 
 def infer(estimates: Estimates) -> Inference:
-    """Test the estimates, with errors clustered by image and by subject."""
-    variances = [np.einsum("g...,g...->...", part, part) for part in estimates.errors]
-    if len(variances) == 1:
-        variance = variances[0] / estimates.seen[0]
-    else:
-        by_both = variances[2]
+    """Test the estimates against 0."""
+    images = np.array(len(estimates.errors["image"]))
+    estimate = stats.Estimate(estimates.value, _variance(estimates), estimates.freedom, images)
+    return t_test(estimate, estimates.reason)
+
+
+def _variance(estimates: Estimates) -> np.ndarray:
+    """The two-way variance: that by image, plus that by subject, less that by both."""
+    by = {name: np.einsum("g...,g...->...", e, e) for name, e in estimates.errors.items()}
+    if "subject" not in by:
+        return by["image"] / estimates.seen["image"]
+    for factor, seen in estimates.seen.items():
         # What a factor adds to the noise is its random slopes, of which only a part is seen.
-        by_image, by_subject = (
-            own + np.maximum(own - by_both, 0) * (1 / seen - 1)
-            for own, seen in zip(variances[:2], estimates.seen, strict=True)
-        )
-        # The two-way estimate can be negative, so the variance over the fewer clusters is its
-        # floor. The other counts in proportion: in full, it would cost much of the power.
-        images, subjects = (len(part) for part in estimates.errors[:2])
-        fewer = min(images, subjects)
-        floor = np.maximum(by_image * fewer / images, by_subject * fewer / subjects)
-        variance = np.maximum(by_image + by_subject - by_both, floor)
-    return t_test(estimates.value, np.sqrt(variance), estimates.freedom, estimates.reason)
+        of_slopes = np.maximum(by[factor] - by["both"], 0)
+        by[factor] = by[factor] + of_slopes * (1 / seen - 1)
+    # The two-way estimate can be negative, so the variance over the fewer clusters is its floor.
+    # The other counts in proportion: in full, it would cost much of the power.
+    images = len(estimates.errors["image"])
+    subjects = len(estimates.errors["subject"])
+    fewer = min(images, subjects)
+    floor = np.maximum(by["image"] * fewer / images, by["subject"] * fewer / subjects)
+    return np.maximum(by["image"] + by["subject"] - by["both"], floor)
 
 
-def t_test(
-    value: np.ndarray, error: np.ndarray, freedom: np.ndarray, reason: np.ndarray
-) -> Inference:
-    """Test values with these standard errors against 0, unless there is a reason not to."""
-    reason = np.where((reason == "") & (error < 1e-9), "nothing varies to give an error", reason)
-    error = np.where(reason == "", error, np.nan)
-    reach = special.stdtrit(freedom, 0.975) * error
-    p_value = 2 * special.stdtr(freedom, -np.abs(value) / error)
-    return Inference(error, value - reach, value + reach, p_value, reason)
+def t_test(estimate: stats.Estimate, reason: np.ndarray) -> Inference:
+    """Test the estimate against 0, unless there is a reason not to."""
+    is_constant = estimate.variance < 1e-18
+    reason = np.where((reason == "") & is_constant, "nothing varies to give an error", reason)
+    estimate = estimate._replace(variance=np.where(reason == "", estimate.variance, np.nan))
+    low, high = stats.interval(estimate)
+    return Inference(np.sqrt(estimate.variance), low, high, stats.p_value(estimate), reason)
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
-    """Correct p-values so that the chance of any false positive among them is at most their level."""
+    """Correct p-values so that the chance of any false positive among them is at most their level.
+
+    The i-th smallest of m becomes the greatest (m - j + 1) p_j for j up to i. NaN is no test, and
+    does not count in m. SciPy lacks this; statsmodels counts NaN, and collects garbage at each call.
+    """
     flat = p_values.ravel()
-    order = np.argsort(flat)[: np.isfinite(flat).sum()]
+    tests = np.isfinite(flat).sum()
+    smallest_first = np.argsort(flat)[:tests]
+    scaled = flat[smallest_first] * np.arange(tests, 0, -1)
     corrected = np.full(len(flat), np.nan)
-    corrected[order] = np.minimum(
-        np.maximum.accumulate(flat[order] * np.arange(len(order), 0, -1)), 1
-    )
+    corrected[smallest_first] = np.minimum(np.maximum.accumulate(scaled), 1)
     return corrected.reshape(p_values.shape)

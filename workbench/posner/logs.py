@@ -1,4 +1,4 @@
-"""Read reaction times from our task, tidy tables, and PsychoPy, OpenSesame and jsPsych logs."""
+"""One log as rows: from our task, a tidy table, PsychoPy, OpenSesame or jsPsych."""
 
 import json
 import re
@@ -8,80 +8,93 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.io.read_gaze import name_of
 from workbench.io.tables import loading
-from workbench.io.tables.columns import (
-    FIXATION_SPELLINGS,
-    candidates,
-    match_columns,
-    unit_of,
-)
-from workbench.posner.exclusions import _reasons
+from workbench.io.tables.columns import FIXATION_SPELLINGS, candidates, match_columns, unit_of
 
-RT_RANGE = (100, 1000)
-_SPELLINGS = {role: FIXATION_SPELLINGS[role] for role in ("subject", "image")} | {
-    role: re.compile(pattern)
-    for role, pattern in {
-        "rt": r"(\w*(key|resp|response)\d*)?rt|(reaction|response)time|latency",
-        "soa": "soa|stimulusonsetasynchrony|cuetargetinterval",
-        "cell": "(probe|target)?cell(index|id)?",
-        "validity": "(cue)?valid(ity)?",
-        "correct": r"(is)?correct|(\w*(key|resp|response)\d*)?corr",
-        "practice": "(is)?practi[cs]e",
-        "catch": "(is)?catch(trial)?",
-    }.items()
+RT_RANGE = (100, 1000)  # ms; the reaction times that are kept by default
+SPELLINGS = {
+    "subject": FIXATION_SPELLINGS["subject"],
+    "image": FIXATION_SPELLINGS["image"],
+    "rt": re.compile(r"(\w*(key|resp|response)\d*)?rt|(reaction|response)time|latency"),
+    "soa": re.compile("soa|stimulusonsetasynchrony|cuetargetinterval"),
+    "cell": re.compile("(probe|target)?cell(index|id)?"),
+    "validity": re.compile("(cue)?valid(ity)?"),
+    "correct": re.compile(r"(is)?correct|(\w*(key|resp|response)\d*)?corr"),
+    "practice": re.compile("(is)?practi[cs]e"),
+    "catch": re.compile("(is)?catch(trial)?"),
 }
+_SECONDS_BELOW = 10  # times without a unit are in seconds if their median is below this
 
 
-def _stem(source: Any) -> str:
-    return Path(source).stem if isinstance(source, str | PathLike) else "table"
-
-
-def _read_one(
+def read_log(
     source: Any, given: dict[str, str], decimal: str | None, encoding: str
 ) -> pd.DataFrame:
-    if isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".json":
-        content = loading.read_json(Path(source).expanduser(), encoding)
-        records = content.get("trials") if isinstance(content, dict) else content
-        if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
-            raise ValueError("This is not a list of trials, as jsPsych saves them.")
-        table = pd.DataFrame(records).map(
-            lambda v: json.dumps(v) if isinstance(v, list | dict) else v
-        )
-    else:
-        table = loading.load(
-            source, lambda header: (len(candidates(header, _SPELLINGS, given)), False), encoding
-        )
-    table = loading.without_blank_rows(table)
-    if isinstance(source, pd.DataFrame):  # a file's index holds its row numbers, for messages
-        table = table.reset_index(drop=True)
-    roles = match_columns(table.columns, _SPELLINGS, given, ["rt"])
+    """Every row, with the columns named after their roles and times in ms.
+
+    `given` holds the columns that the user named, by role.
+    """
+    table = _load(source, given, encoding)
+    roles = match_columns(table.columns, SPELLINGS, given, ["rt"])
     rows = table[list(roles.values())].set_axis(list(roles), axis=1)
     if not pd.api.types.is_numeric_dtype(rows["rt"]):
-        rows["rt"] = (
-            rows["rt"].astype(object).replace(r"^\[([^,\]]*).*\]$", r"\1", regex=True)
-        )  # PsychoPy's list of keys
-    numbers = [role for role in ("rt", "soa", "cell") if role in rows]
-    decimal = decimal or loading.find_decimal_mark([rows[role] for role in numbers])
-    for role in numbers:
-        values = rows[role] = pd.Series(
-            loading.as_numbers(rows[role].rename(roles[role]), decimal), rows.index
-        )
-        unit, typical = unit_of(roles[role]), values[values > 0].median()
-        if role != "cell" and (unit.startswith("s") or (not unit and typical < 10)):
-            rows[role] = (values * 1000).round(6)
-    # Columns of unknown meaning are kept, under names that cannot clash with ours.
+        # PsychoPy can list a time for each key, as "[0.41, 0.93]". The first is the response.
+        rows["rt"] = rows["rt"].astype(object).replace(r"^\[([^,\]]*).*\]$", r"\1", regex=True)
+    numeric = [role for role in ("rt", "soa", "cell") if role in rows]
+    decimal = decimal or loading.find_decimal_mark([rows[role] for role in numeric])
+    for role in numeric:
+        rows[role] = loading.as_numbers(rows[role].rename(roles[role]), decimal)
+        if role != "cell" and _is_in_seconds(rows[role], roles[role]):
+            rows[role] = (rows[role] * 1000).round(6)
     for name in table.columns.difference(list(roles.values()), sort=False):
-        new = {"trial": "trial_number"}.get(name, f"{name}_column" if name in _SPELLINGS else name)
-        rows = rows.assign(**{new: loading.as_numbers_or_labels(table[name], decimal)})
+        values = loading.as_numbers_or_labels(table[name], decimal)
+        rows = rows.assign(**{_without_clash(name): values})
+    rows["subject"] = _subjects(rows, source)
+    if "image" in rows:
+        rows["image"] = loading.as_labels(rows["image"])
+    return rows
+
+
+def _load(source: Any, given: dict[str, str], encoding: str) -> pd.DataFrame:
+    if isinstance(source, str | PathLike) and Path(source).suffix.lower() == ".json":
+        table = _jspsych_table(Path(source).expanduser(), encoding)
+    else:
+        table = loading.load(
+            source, lambda header: (len(candidates(header, SPELLINGS, given)), False), encoding
+        )
+    table = loading.without_blank_rows(table)
+    # A file's index holds its row numbers, for messages. A DataFrame's could be anything.
+    return table.reset_index(drop=True) if isinstance(source, pd.DataFrame) else table
+
+
+def _jspsych_table(path: Path, encoding: str) -> pd.DataFrame:
+    """The trials, with nested values as text."""
+    content = loading.read_json(path, encoding)
+    records = content.get("trials") if isinstance(content, dict) else content
+    if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
+        raise ValueError("This is not a list of trials, as jsPsych saves them.")
+    return pd.DataFrame(records).map(lambda v: json.dumps(v) if isinstance(v, list | dict) else v)
+
+
+def _is_in_seconds(times: pd.Series, header: str) -> bool:
+    if unit := unit_of(header):
+        return unit.startswith("s")
+    return times[times > 0].median() < _SECONDS_BELOW
+
+
+def _without_clash(name: str) -> str:
+    """The name under which a column of unknown meaning is kept."""
+    if name == "trial":
+        return "trial_number"
+    return f"{name}_column" if name in SPELLINGS else name
+
+
+def _subjects(rows: pd.DataFrame, source: Any) -> pd.Series:
+    """Each row's subject. Blanks go to the log's only subject or, if it names none, to its name."""
     subjects = pd.Series(
         loading.as_labels(rows["subject"]) if "subject" in rows else "", rows.index
     )
     named = subjects[subjects != ""].unique()
-    rows["subject"] = subjects.replace(
-        "", named[0] if len(named) == 1 else "" if len(named) else _stem(source)
-    )
-    if "image" in rows:
-        rows["image"] = loading.as_labels(rows["image"])
-    return rows.assign(_reason=_reasons(rows)).drop(
-        columns=["correct", "practice", "catch"], errors="ignore"
-    )
+    if len(named) > 1:
+        return subjects
+    return subjects.replace("", named[0] if len(named) else name_of(source))

@@ -9,14 +9,13 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
+from workbench.io.read_gaze import name_of
 from workbench.io.stimuli import list_files
 from workbench.io.tables import loading
-from workbench.io.tables.columns import (
-    roles_first,
-)
-from workbench.posner.exclusions import keep_range
-from workbench.posner.grid import check_grid
-from workbench.posner.logs import _SPELLINGS, RT_RANGE, _read_one, _stem
+from workbench.io.tables.columns import roles_first
+from workbench.posner.exclusions import exclusion_reasons, keep_range
+from workbench.posner.grid import GRID, check_grid
+from workbench.posner.logs import RT_RANGE, SPELLINGS, read_log
 
 _VALIDITIES = {
     "valid": ("1", "true", "yes", "valid"),
@@ -42,8 +41,7 @@ def read_trials(
     source
         A table, a jsPsych JSON file or a DataFrame; a list of them; or a folder with one a subject.
         It needs ``rt``; `validate` also needs ``image``, ``soa`` and ``cell``, and `cueing` needs
-        ``validity``. Without a ``subject`` column each file is a subject. Times in seconds become
-        ms.
+        ``validity``. Without a ``subject`` column each file is a subject. Times in seconds become ms.
     columns
         Names that are not recognised by themselves, for those roles or ``correct``, ``practice``
         and ``catch``.
@@ -59,68 +57,87 @@ def read_trials(
     Returns
     -------
     The usable trials over ``trial``. ``attrs["excluded"]`` counts the others by their first reason.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> log = pd.DataFrame({"key_resp.rt": [0.31, 0.05, None, 0.42], "correct": [1, 1, 0, 1]})
+    >>> trials = wb.posner.read_trials(log)
+    >>> trials["rt"].values.tolist(), trials.attrs["excluded"]
+    ([310.0, 420.0], {'timeout': 1, 'too_fast': 1})
     """
-    given = roles_first(columns, _SPELLINGS)
-    if isinstance(source, str | PathLike) and Path(source).expanduser().is_dir():
-        source = list(list_files(source, (".csv", ".tsv", ".json", ".xlsx")).values())
-    parts = []
-    for part in source if isinstance(source, list | tuple) else [source]:
-        try:
-            parts.append(_read_one(part, given, decimal, encoding))
-        except ValueError as error:
-            raise ValueError(f"{_stem(part)}: {error}") from error
-    if not sum(map(len, parts)):
-        raise ValueError("There are no trials. Check the files.")
-    rows = pd.concat(parts, ignore_index=True)
+    rows = _read_logs(source, roles_first(columns, SPELLINGS), decimal, encoding)
+    reasons = rows.pop("_reason")
     if {"session", "trial_number"} <= set(rows):  # one student's file, downloaded twice
         again = rows.duplicated(["subject", "session", "trial_number"]) & rows["session"].notna()
-        rows.loc[again, "_reason"] = "duplicate"
+        reasons = reasons.mask(again, "duplicate")
     if "validity" in rows:
         rows["validity"] = _validity(rows["validity"], validity)
-    if grid is None:
-        stated = (
-            rows.filter(["grid_rows", "grid_columns"]).dropna().drop_duplicates().astype(int).values
-        )
-        if len(stated) > 1 and stated.size:
-            raise ValueError("The files come from different grids. Read each experiment apart.")
-        grid = stated[0] if stated.shape == (1, 2) else (3, 3)
-    grid, reasons = check_grid(grid), rows.pop("_reason")
+    grid = check_grid(_stated_grid(rows) if grid is None else grid)
     rows = rows[reasons == ""]
-    if "cell" in rows and not rows["cell"].isin(range(grid[0] * grid[1])).all():
-        raise ValueError(
-            f"Cells run from {rows['cell'].min():g} to {rows['cell'].max():g}, but a {grid[0]} x "
-            f"{grid[1]} grid has 0 to {grid[0] * grid[1] - 1}, by rows. Count from 0, or pass "
-            "grid=."
-        )
-    kept = {
-        name: rows[name].to_numpy()
-        if rows[name].dtype.kind in "fiub"
-        else loading.as_labels(rows[name])
-        for name in rows
-    }
-    trials = xr.Dataset(
-        {name: ("trial", values) for name, values in kept.items() if name != "simulated"}
-    )
+    if "cell" in rows:
+        _check_cells(rows["cell"], grid)
+
     excluded = reasons[reasons != ""].value_counts().to_dict()
-    marks: dict[str, Any] = {"simulated": 1} if "simulated" in rows else {}
-    trials = schema.finish(trials, grid=list(grid), excluded=excluded, **marks)
+    attrs: dict[str, Any] = {"grid": list(grid), "excluded": excluded}
+    if "simulated" in rows:
+        attrs["simulated"] = 1
+        rows = rows.drop(columns="simulated")
+    variables = {}
+    for name, column in rows.items():
+        is_numeric = column.dtype.kind in "fiub"
+        variables[name] = ("trial", column.to_numpy() if is_numeric else loading.as_labels(column))
+    trials = schema.finish(xr.Dataset(variables), **attrs)
     return trials if rt_range is None else keep_range(trials, rt_range)
 
 
+def _read_logs(
+    source: Any, given: dict[str, str], decimal: str | None, encoding: str
+) -> pd.DataFrame:
+    """The rows of every log, with the `_reason` to leave each out instead of the columns for that."""
+    if isinstance(source, str | PathLike) and Path(source).expanduser().is_dir():
+        source = list(list_files(source, (".csv", ".tsv", ".json", ".xlsx")).values())
+    logs = source if isinstance(source, list | tuple) else [source]
+    parts = []
+    for log in logs:
+        try:
+            rows = read_log(log, given, decimal, encoding)
+            rows = rows.assign(_reason=exclusion_reasons(rows))
+        except ValueError as error:
+            raise ValueError(f"{name_of(log)}: {error}") from error
+        parts.append(rows.drop(columns=["correct", "practice", "catch"], errors="ignore"))
+    if not any(len(rows) for rows in parts):
+        raise ValueError("There are no trials. Check the files.")
+    return pd.concat(parts, ignore_index=True)
+
+
+def _stated_grid(rows: pd.DataFrame) -> tuple[int, ...]:
+    """The grid that the logs state, or else the usual one."""
+    if not {"grid_rows", "grid_columns"} <= set(rows):
+        return GRID
+    grids = rows[["grid_rows", "grid_columns"]].dropna().drop_duplicates().astype(int)
+    if len(grids) > 1:
+        raise ValueError("The files come from different grids. Read each experiment apart.")
+    return tuple(grids.iloc[0]) if len(grids) else GRID
+
+
+def _check_cells(cells: pd.Series, grid: tuple[int, int]) -> None:
+    rows, columns = grid
+    if not cells.isin(range(rows * columns)).all():
+        raise ValueError(
+            f"Cells run from {cells.min():g} to {cells.max():g}, but a {rows} x {columns} grid has "
+            f"0 to {rows * columns - 1}, by rows. Count from 0, or pass grid=."
+        )
+
+
 def _validity(column: pd.Series, meanings: Mapping[Any, str] | None) -> pd.Series:
+    """Each trial as valid, invalid, neutral or other."""
     labels = loading.as_flags(column)
     if meanings is not None:
         for meaning in meanings.values():
             schema.check_choice("A value of validity", meaning, _VALIDITIES)
-        return labels.map(
-            dict(
-                zip(
-                    loading.as_flags(pd.Series(list(meanings), dtype=object)),
-                    meanings.values(),
-                    strict=True,
-                )
-            )
-        ).fillna("other")
+        given = loading.as_flags(pd.Series(list(meanings), dtype=object))
+        return labels.map(dict(zip(given, meanings.values(), strict=True))).fillna("other")
     usual = {word: meaning for meaning, words in _VALIDITIES.items() for word in words}
     if unknown := sorted(set(labels) - set(usual) - {"", "na", "none", "null"}):
         raise ValueError(

@@ -31,18 +31,21 @@ mount(document.querySelector("main"), {experiment}, () => {{}})
 
 
 def _experiment(design: xr.Dataset, study: xr.Dataset) -> dict[str, Any]:
-    def embedded(label: str) -> str:
-        picture, file = Image.fromarray(stimulus(study, label).values), io.BytesIO()
-        picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-        picture.save(file, "JPEG", quality=90)
-        return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
-
+    """All that task.js needs, as plain data."""
     rows = trial_rows(design)
     lists = [own.drop(columns="list").to_dict("records") for _, own in rows.groupby("list")]
     # The browser keeps finished trials under this, so the same design finds them again.
     identity = hashlib.sha256(json.dumps([lists, design.attrs["grid"]]).encode()).hexdigest()[:12]
-    pictures = {label: embedded(label) for label in rows["image"].unique()}
+    pictures = {label: _data_url(study, label) for label in rows["image"].unique()}
     return {"id": identity, "grid": design.attrs["grid"], "lists": lists, "pictures": pictures}
+
+
+def _data_url(study: xr.Dataset, image: str) -> str:
+    picture = Image.fromarray(stimulus(study, image).values)
+    picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=90)
+    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def write_task(design: xr.Dataset, study: xr.Dataset, path: str | PathLike[str]) -> None:
@@ -50,12 +53,30 @@ def write_task(design: xr.Dataset, study: xr.Dataset, path: str | PathLike[str])
 
     It needs no network. Each finished trial is kept in the browser, so a reload goes on where it
     stopped. At the end a subject downloads a file for `read_trials`.
+
+    Parameters
+    ----------
+    design
+        From `design`.
+    study
+        The one that it was made for, with the pictures.
+    path
+        A name that ends in .html.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> study = wb.simulate_study(3, 2, size=(90, 60))
+    >>> wb.posner.write_task(wb.posner.design(study, subjects=2), study, "task.html")
+    >>> Path("task.html").read_text("utf-8").count("data:image/jpeg")
+    3
     """
     path = Path(path).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise ValueError(
             f"The task is a web page, so its name must end in .html, not {path.name!r}."
         )
+    # An image's name must not be able to close the <script>.
     experiment = json.dumps(_experiment(design, study)).replace("<", "\\u003c")
     page = _PAGE.format(script=_SCRIPT.read_text("utf-8"), experiment=experiment)
     write_whole(path.resolve(), page.encode())
@@ -72,14 +93,33 @@ def task(
     """The task as a widget, which writes each sitting into `folder` after every trial.
 
     The browser keeps the trials too. If the kernel dies, run this again, and the file catches up.
+
+    Parameters
+    ----------
+    design
+        From `design`.
+    study
+        The one that it was made for, with the pictures.
+    folder
+        Where the files go. Pass it to `read_trials` afterwards.
+
+    Returns
+    -------
+    The widget, which a notebook shows as a cell's last value.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(3, 2, size=(90, 60))
+    >>> widget = wb.posner.task(wb.posner.design(study, subjects=2), study, "trials")
+    >>> len(widget.experiment["lists"])
+    2
     """
-    widget, folder = (
-        _Task(experiment=_experiment(design, study)),
-        Path(folder).expanduser().resolve(),
-    )
+    widget = _Task(experiment=_experiment(design, study))
+    destination = Path(folder).expanduser().resolve()
 
     def keep(_: Any, message: dict[str, str], buffers: Any) -> None:
-        path = folder / f"{re.sub(r'[^A-Za-z0-9_-]', '_', message['name'])}.csv"
+        safe_name = re.sub(r"[^A-Za-z0-9_-]", "_", message["name"])
+        path = destination / f"{safe_name}.csv"
         content = message["csv"].encode()
         # A second tab may know fewer of this sitting's trials.
         if not path.exists() or len(content) > path.stat().st_size:

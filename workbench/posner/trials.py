@@ -1,16 +1,29 @@
 """The trials that an analysis can use."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from workbench.io.stimuli import PICTURE_SUFFIXES, match_names
 from workbench.posner.cell_scores import cell_scores
+from workbench.posner.grid import GRID
 
 MAX_SOAS = 20
 
 
-def _require(trials: object, names: tuple[str, ...]) -> pd.DataFrame:
+class ScoredTrials(NamedTuple):
+    """Trials beside the saliency of their images' cells."""
+
+    rows: pd.DataFrame
+    scores: xr.DataArray  # over (image, cell, model, method), for the images that were shown
+    image: np.ndarray  # each row's position in those
+    cell: np.ndarray
+
+
+def complete_rows(trials: object, names: tuple[str, ...]) -> pd.DataFrame:
+    """These variables and any SOA, for the trials that have them all."""
     if not isinstance(trials, xr.Dataset):
         raise ValueError(f"Expected the result of read_trials, but got a {type(trials).__name__}.")
     if missing := [name for name in names if name not in trials]:
@@ -18,9 +31,8 @@ def _require(trials: object, names: tuple[str, ...]) -> pd.DataFrame:
             f"The trials have no {' or '.join(missing)}. Name the column with "
             "read_trials(columns=)."
         )
-    rows = pd.DataFrame(
-        {name: trials[name].values for name in (*names, "soa") if name in trials}
-    ).dropna()
+    columns = {name: trials[name].values for name in (*names, "soa") if name in trials}
+    rows = pd.DataFrame(columns).dropna()
     if rows.empty:
         raise ValueError(f"No trial is left. Excluded: {trials.attrs.get('excluded')}.")
     if "soa" in rows and rows["soa"].nunique() > MAX_SOAS:
@@ -31,17 +43,13 @@ def _require(trials: object, names: tuple[str, ...]) -> pd.DataFrame:
     return rows
 
 
-def trial_scores(
-    trials: xr.Dataset, maps: xr.DataArray
-) -> tuple[pd.DataFrame, xr.DataArray, np.ndarray]:
-    """The usable rows, the cell scores of their images, and each row's position among those images."""
-    rows = _require(trials, ("rt", "subject", "image", "soa", "cell"))
-    scores = cell_scores(maps, trials.attrs.get("grid", (3, 3)))
-    image, labels = pd.factorize(rows["image"])
-    known = {str(label): label for label in scores["image"].values}
-    names = match_names(list(map(str, labels)), known, "maps", PICTURE_SUFFIXES).values()
-    return (
-        rows,
-        scores.sel(image=[known[n] for n in names]).transpose("image", "cell", "model", "method"),
-        image,
-    )
+def score_trials(trials: xr.Dataset, maps: xr.DataArray) -> ScoredTrials:
+    """Match each complete trial to its image among the maps."""
+    rows = complete_rows(trials, ("rt", "subject", "image", "soa", "cell"))
+    scores = cell_scores(maps, trials.attrs.get("grid", GRID))
+    image, shown = pd.factorize(rows["image"])
+    label_of = {str(label): label for label in scores["image"].values}
+    matches = match_names(list(map(str, shown)), label_of, "maps", PICTURE_SUFFIXES)
+    scores = scores.sel(image=[label_of[name] for name in matches.values()])
+    scores = scores.transpose("image", "cell", "model", "method")
+    return ScoredTrials(rows, scores, image, rows["cell"].to_numpy(int))

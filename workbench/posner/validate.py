@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy import stats
+from scipy.stats import rankdata
 
 from workbench import schema
 from workbench.posner.inference import Estimates, difference, holm, infer
-from workbench.posner.regression import Trials, regress
-from workbench.posner.trials import trial_scores
+from workbench.posner.intercepts import Factors
+from workbench.posner.regression import regress
+from workbench.posner.trials import score_trials
 
 ALPHA = 0.05
 _DIMS = ("model", "method", "soa")
@@ -48,105 +49,119 @@ def validate(trials: xr.Dataset, maps: xr.DataArray, *, control_cell: bool = Tru
     Subjects and images are random factors. With one subject, the result holds for that subject
     alone. A model whose cell scores are the same on every image, as the centre bias's are, has no
     slope.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(30, 2, size=(90, 60))
+    >>> maps = wb.true_densities(study)
+    >>> trials = wb.posner.simulate(wb.posner.design(study, repeats=18), maps)
+    >>> result = wb.posner.validate(trials, maps)
+    >>> result["effect"].sel({"method": "mean"}).values.tolist()
+    [['facilitation', 'facilitation', 'inhibition']]
     """
-    rows, scores, image = trial_scores(trials, maps)
+    rows, scores, image, cell = score_trials(trials, maps)
+    subject, subjects = pd.factorize(rows["subject"])
     soa, soas = pd.factorize(rows["soa"], sort=True)
-    cell = rows["cell"].to_numpy(int)
-    coded = Trials(
-        rows["rt"].to_numpy(float),
-        pd.factorize(rows["subject"])[0],
-        image,
-        soa,
-        cell * control_cell,
-    )
-    shape = scores.shape[2:]
-    z = scores.values
-    low, high = np.quantile(z, [1 / 3, 2 / 3], axis=1, keepdims=True)
-    extremes = 0.5 * (z > high) - 0.5 * (z < low)
+    factors = Factors(subject, image, soa, cell if control_cell else np.zeros_like(cell))
 
     # Both kinds of predictor go through one regression, to take the intercepts out only once.
-    predictors = np.stack([z, extremes], axis=2)[image, cell]
-    both, explained = regress(coded, predictors.reshape(len(rows), -1))
-    slopes, contrasts = (_pick(both, kind, shape) for kind in range(2))
-    reversals = difference(slopes, -1, 0)
-    if len(soas) == 1:
-        reversals = reversals._replace(reason=np.full(shape, "only one SOA"))
+    predictors = np.stack([scores.values, _extremes(scores.values)], axis=2)[image, cell]
+    fitted = regress(rows["rt"].to_numpy(float), factors, predictors.reshape(len(rows), -1))
+    # The number of each predictor's column, over (model, method).
+    of_scores, of_extremes = np.arange(predictors[0].size).reshape(predictors[0].shape)
+    slopes = fitted.slopes.take(of_scores, axis=-2)
+    contrasts = fitted.slopes.take(of_extremes, axis=-2)
 
-    found = infer(slopes)
-    p_value = holm(found.p_value)
-    direction = np.where(slopes.value < 0, "facilitation", "inhibition")
-    values = {
-        "slope": slopes.value,
-        "standard_error": found.standard_error,
-        "low": found.low,
-        "high": found.high,
-        "p_value": p_value,
-        "p_uncorrected": found.p_value,
-    }
-    reasons = {"reason": found.reason}
-    for name, estimates in (("contrast", contrasts), ("reversal", reversals)):
-        found = infer(estimates)
-        values |= {
-            name: estimates.value,
-            f"{name}_low": found.low,
-            f"{name}_high": found.high,
-            f"{name}_p_value": holm(found.p_value),
-        }
-        reasons[f"{name}_reason"] = found.reason
-    values["effect"] = np.where(p_value < ALPHA, direction, "none").astype(object)
-    ranking, reasons["ranking_reason"] = _rank(explained, shape)
-
-    def labelled(arrays: dict[str, np.ndarray]) -> dict[str, tuple]:
-        return {name: (_DIMS[: array.ndim], array) for name, array in arrays.items()}
-
-    subjects = rows["subject"].nunique()
-    sampled = "participants and images" if subjects > 1 else "images"
+    arrays = _test_slopes(slopes)
+    arrays |= _test("contrast", contrasts)
+    arrays |= _test("reversal", _reversals(slopes))
+    arrays["effect"] = _effects(arrays["slope"], arrays["p_value"])
+    arrays |= _rank(fitted.explained.take(of_scores, axis=-1))
+    sampled = "participants and images" if len(subjects) > 1 else "images"
     coords = {
         "model": scores["model"].values,
         "method": scores["method"].values,
         "soa": np.asarray(soas),
         "interval": f"95% interval of the slope, over {sampled}",
-    } | labelled({name: reason.astype(object) for name, reason in reasons.items()})
-    counts = {"n_trials": len(rows), "n_subjects": subjects, "n_images": len(z)}
+    }
+    variables = {}
+    for name, array in arrays.items():
+        if name.endswith("reason"):
+            coords[name] = (_DIMS[: array.ndim], array.astype(object))
+        else:
+            variables[name] = (_DIMS[: array.ndim], array)
     return schema.finish(
-        xr.Dataset(labelled(values | ranking), coords),
-        **schema.provenance(trials) | counts,
+        xr.Dataset(variables, coords),
+        **schema.provenance(trials),
+        n_trials=len(rows),
+        n_subjects=len(subjects),
+        n_images=scores.sizes["image"],
         control_cell=int(control_cell),
         sampled=sampled,
     )
 
 
-def _pick(both: Estimates, kind: int, shape: tuple[int, ...]) -> Estimates:
-    """The slopes of one kind of predictor, over (model, method, soa)."""
-
-    def pick(values: np.ndarray) -> np.ndarray:
-        *clusters, _, soas = values.shape
-        return values.reshape(*clusters, 2, *shape, soas)[..., kind, :, :, :]
-
-    errors = [pick(part) for part in both.errors]
-    return Estimates(pick(both.value), errors, both.seen, pick(both.freedom), pick(both.reason))
+def _extremes(scores: np.ndarray) -> np.ndarray:
+    """+½ for an image's most salient third of cells and -½ for its least: a slope is their contrast."""
+    low, high = np.quantile(scores, [1 / 3, 2 / 3], axis=1, keepdims=True)
+    return np.select([scores > high, scores < low], [0.5, -0.5], 0.0)
 
 
-def _rank(explained: Estimates, shape: tuple[int, ...]) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Each model's standing, and why it was not tested against the best (or "")."""
+def _reversals(slopes: Estimates) -> Estimates:
+    """The slope at the longest SOA less that at the shortest."""
+    reversals = difference(slopes.take(-1, axis=-1), slopes.take(0, axis=-1))
+    if slopes.value.shape[-1] == 1:
+        return reversals._replace(reason=np.full(reversals.value.shape, "only one SOA"))
+    return reversals
 
-    def by_model(values: np.ndarray) -> np.ndarray:
-        return values.reshape(*values.shape[:-1], 2, *shape)[..., 0, :, :].mean(axis=-1)
 
-    share = by_model(explained.value)
-    models = explained._replace(value=share, errors=[by_model(part) for part in explained.errors])
+def _test_slopes(slopes: Estimates) -> dict[str, np.ndarray]:
+    test = infer(slopes)
+    return {
+        "slope": slopes.value,
+        "standard_error": test.standard_error,
+        "low": test.low,
+        "high": test.high,
+        "p_value": holm(test.p_value),
+        "p_uncorrected": test.p_value,
+        "reason": test.reason,
+    }
+
+
+def _test(name: str, estimates: Estimates) -> dict[str, np.ndarray]:
+    test = infer(estimates)
+    return {
+        name: estimates.value,
+        f"{name}_low": test.low,
+        f"{name}_high": test.high,
+        f"{name}_p_value": holm(test.p_value),
+        f"{name}_reason": test.reason,
+    }
+
+
+def _effects(slope: np.ndarray, p_value: np.ndarray) -> np.ndarray:
+    direction = np.where(slope < 0, "facilitation", "inhibition")
+    return np.where(p_value < ALPHA, direction, "none").astype(object)
+
+
+def _rank(explained: Estimates) -> dict[str, np.ndarray]:
+    """Each model's standing, from the variance that it explains over (model, method)."""
+    # The freedom and the reason are the same for every method.
+    models = explained.take(0, axis=-1)._replace(
+        value=explained.value.mean(axis=-1),
+        errors={name: errors.mean(axis=-1) for name, errors in explained.errors.items()},
+    )
     # The data chose the best, so any pair could have been the one tested.
-    first, second = np.triu_indices(len(share), 1)
-    pairs = infer(difference(models, first, second))
-    best = share.argmax()
+    first, second = np.triu_indices(len(models.value), 1)
+    pairs = infer(difference(models.take(first, axis=-1), models.take(second, axis=-1)))
+    best = models.value.argmax()
     with_best = (first == best) | (second == best)
     p_against_best = np.insert(holm(pairs.p_value)[with_best], best, np.nan)
-    own_reason = explained.reason.item() or "this model is the best"
-    reason = np.insert(pairs.reason[with_best].astype(object), best, own_reason)
-    ranking = {
-        "variance_explained": share,
-        "rank": stats.rankdata(-share, "min"),
+    own_reason = str(models.reason[best]) or "this model is the best"
+    return {
+        "variance_explained": models.value,
+        "rank": rankdata(-models.value, "min"),
         "p_against_best": p_against_best,
-        "tied_with_best": ~(p_against_best < ALPHA),
+        "tied_with_best": ~(p_against_best < ALPHA),  # which includes NaN
+        "ranking_reason": np.insert(pairs.reason[with_best].astype(object), best, own_reason),
     }
-    return ranking, reason
