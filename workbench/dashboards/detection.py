@@ -1,19 +1,15 @@
 """The detection dashboard: traces with their fixations, thresholds, and what they do to IOC."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import ipywidgets as widgets
-import numpy as np
 import pandas as pd
 import xarray as xr
 
 import workbench as wb
 from workbench.dashboards.canvas import Canvas
 from workbench.dashboards.frame import CONTROL, Dashboard, collect_warnings, html_table, row
-from workbench.events.spans import DEFAULTS, find_spans, in_fixation, kappa
-from workbench.events.traces import require_gaze, traces
 from workbench.plots import theme
-from workbench.plots.detection import trace_figure
 
 _THRESHOLDS = {
     "adaptive": "Peak (× noise)",
@@ -21,43 +17,54 @@ _THRESHOLDS = {
     "idt": "Spread (deg)",
     "window": "Radius (deg)",
 }
+_MEASUREMENTS_SHOWN = 6
 
 
 def detection(gaze: xr.Dataset) -> Dashboard:
-    """Try detectors and thresholds on gaze. Drag the trace to pan, however long the recording is."""
-    return DetectionDashboard(require_gaze(gaze))
+    """Try detectors and thresholds on gaze. Drag the trace to pan, however long the recording is.
+
+    Parameters
+    ----------
+    gaze
+        From `read_gaze` or `simulate_gaze`.
+
+    Returns
+    -------
+    The dashboard, which a notebook shows as a cell's last value.
+
+    Examples
+    --------
+    >>> board = wb.dashboards.detection(wb.simulate_gaze())
+    >>> board.method.value = "ivt"
+    >>> board.code()[1]
+    "options = {'method': 'ivt', 'threshold': 30.0, 'min_duration': 60}"
+    """
+    return DetectionDashboard(gaze)
+
+
+class _Measurement(NamedTuple):
+    """What one detector makes of all trials."""
+
+    fixations: int
+    ioc: float
 
 
 class DetectionDashboard(Dashboard):
     """One trial at a time. Only the part in view is sent to the browser."""
 
     def __init__(self, gaze: xr.Dataset) -> None:
+        # This refuses what is not gaze, and settles an assumed scale while all trials are at hand.
+        listed = wb.label_samples(gaze, method="tracker")
         super().__init__("detection")
         self._gaze = gaze
-        self._history: dict[str, tuple] = {}
-        self._chosen: xr.Dataset | None = None
-        names = enumerate(zip(gaze["subject"].values, gaze["image"].values, strict=True))
-        self.trial = widgets.Dropdown(
-            description="Trial", options=[(f"{n}: {s} {i}", n) for n, (s, i) in names], **CONTROL
-        )
-        self.method = widgets.Dropdown(description="Method", options=list(DEFAULTS), **CONTROL)
-        self.threshold = widgets.FloatLogSlider(min=-1, max=2.5, step=0.01, **CONTROL)
-        self.min_duration = widgets.IntSlider(
-            min=10, max=300, step=5, description="Shortest (ms)", **CONTROL
-        )
-        self.start = widgets.FloatSlider(
-            description="From (s)", step=0.1, readout_format=".1f", **CONTROL
-        )
-        self.span = widgets.FloatLogSlider(
-            5, min=-0.5, max=3.7, step=0.01, description="Show (s)", **CONTROL
-        )
-        self.window_button = self.button(
-            "Choose windows", self._choose, "Rate every window for each participant"
-        )
-        self.ioc_button = self.button(
-            "Effect on IOC", self._measure, "Detect in every trial, and fit densities"
-        )
-        self.results, self.trace, self.surface = widgets.HTML(), Canvas(), Canvas()
+        self._scaled = listed.assign_coords(px_per_degree=listed["used_px_per_degree"])
+        self._measurements: dict[str, _Measurement] = {}
+        self._windows: xr.Dataset | None = None
+
+        self._make_controls()
+        self.results = widgets.HTML()
+        self.trace = Canvas()
+        self.surface = Canvas()
         self.trace.on_pan = lambda start, end: self.guard(lambda: self._pan(start, end))()
         self.watch([self.trial], self._choose_trial)
         self.watch([self.method], self._choose_method)
@@ -69,8 +76,30 @@ class DetectionDashboard(Dashboard):
             layout={"flex": "0 0 auto"},
         )
         self.arrange(widgets.HBox([panel, widgets.VBox([self.trace, self.surface])]))
-        for prepare in (self._set_defaults, self._choose_trial):
-            self.guard(prepare)()
+        self.guard(self._open)()
+
+    def _make_controls(self) -> None:
+        trials = zip(self._scaled["subject"].values, self._scaled["image"].values, strict=True)
+        choices = [(f"{n}: {subject} {image}", n) for n, (subject, image) in enumerate(trials)]
+        self.trial = widgets.Dropdown(description="Trial", options=choices, **CONTROL)
+        self.method = widgets.Dropdown(description="Method", options=list(_THRESHOLDS), **CONTROL)
+        # A log slider's min and max are powers of ten.
+        self.threshold = widgets.FloatLogSlider(min=-1, max=2.5, step=0.01, **CONTROL)
+        self.min_duration = widgets.IntSlider(
+            min=10, max=300, step=5, description="Shortest (ms)", **CONTROL
+        )
+        self.start = widgets.FloatSlider(
+            description="From (s)", step=0.1, readout_format=".1f", **CONTROL
+        )
+        self.span = widgets.FloatLogSlider(
+            5, min=-0.5, max=3.7, step=0.01, description="Show (s)", **CONTROL
+        )
+        self.window_button = self.button(
+            "Choose windows", self._choose_windows, "Rate every window for each participant"
+        )
+        self.ioc_button = self.button(
+            "Effect on IOC", self._measure_ioc, "Detect in every trial, and fit densities"
+        )
 
     def _options(self) -> dict[str, Any]:
         return {
@@ -79,92 +108,113 @@ class DetectionDashboard(Dashboard):
             "min_duration": self.min_duration.value,
         }
 
-    def _set_defaults(self) -> None:
-        self.threshold.description = _THRESHOLDS[self.method.value]
-        self.threshold.value, self.min_duration.value = DEFAULTS[self.method.value]
+    def _view(self) -> tuple[float, float]:
+        return self.start.value, self.start.value + self.span.value
 
-    def _choose_method(self) -> None:
-        self._set_defaults()
-        self._detect()
+    def _open(self) -> None:
+        self._load_trial()
+        self._choose_method()
 
     def _choose_trial(self) -> None:
-        self._one = self._gaze.isel(trial=[self.trial.value])
-        (self._trace,), _ = traces(self._one)
-        self._theirs = find_spans(self._one, [self._trace], "tracker")[0]
-        length = float(np.ptp(self._trace.time)) / 1000 if len(self._trace.time) else 1
-        self.start.value, self.start.max, self.span.value = 0, length, min(self.span.value, length)
+        self._load_trial()
         self._detect()
         self._draw_surface()
 
+    def _load_trial(self) -> None:
+        self._one_trial = self._scaled.isel(trial=[self.trial.value])
+        time = self._one_trial["time"]
+        seconds = float(time.max() - time.min()) / 1000 if time.count() else 1
+        self.start.value = 0
+        self.start.max = seconds
+        self.span.value = min(self.span.value, seconds)
+
+    def _choose_method(self) -> None:
+        """Detect with the method's defaults, and move the sliders to those."""
+        labelled = wb.label_samples(self._one_trial, method=self.method.value)
+        self._set_sliders(labelled.attrs["threshold"], labelled.attrs["min_duration"])
+        self._show(labelled)
+
+    def _set_sliders(self, threshold: float, min_duration: float) -> None:
+        self.threshold.description = _THRESHOLDS[self.method.value]
+        self.threshold.value = threshold
+        self.min_duration.value = min_duration
+
     def _detect(self) -> None:
-        self._ours = find_spans(self._one, [self._trace], **self._options())[0]
-        text = f"{len(self._ours):,} fixations in this trial."
-        if len(self._theirs):
-            agreement = kappa(
-                *(in_fixation(self._trace, own) for own in (self._ours, self._theirs))
-            )
-            text += f" The file lists {len(self._theirs):,}; kappa {agreement:.2f}."
+        self._show(wb.label_samples(self._one_trial, **self._options()))
+
+    def _show(self, labelled: xr.Dataset) -> None:
+        self._labelled = labelled
+        detected = labelled["detected_fixation"].values.max() + 1
+        listed = labelled["listed_fixation"].values.max() + 1
+        text = f"{detected:,} fixations in this trial."
+        if listed:
+            text += f" The file lists {listed:,}; kappa {labelled['tracker_kappa'].item():.2f}."
         self.say(text)
         self._draw()
 
     def _pan(self, start: float, end: float) -> None:
-        self.start.value, self.span.value = start, end - start
+        self.start.value = start
+        self.span.value = end - start
         self._draw()
 
     def _draw(self) -> None:
-        view = self.start.value, self.start.value + self.span.value
-        self.trace.show(
-            trace_figure(self._one, self._trace, (self._ours, self._theirs), view, (480, 170))
-        )
+        self.trace.show(wb.plots.trace(self._labelled, seconds=self._view(), size=(480, 170)))
 
     def _draw_surface(self) -> None:
-        if self._chosen is not None:
-            self.surface.show(
-                wb.plots.criterion(self._chosen, self._one["subject"].item(), size=(400, 150))
-            )
+        if self._windows is not None:
+            subject = self._one_trial["subject"].item()
+            self.surface.show(wb.plots.criterion(self._windows, subject, size=(400, 150)))
 
-    def _choose(self) -> None:
-        def show(result: tuple[xr.Dataset, str]) -> None:
-            self._chosen = result[0]
-            own = result[0].sel(group=self._one["subject"].item())
-            self.method.value, self.threshold.description = "window", _THRESHOLDS["window"]
-            self.threshold.value, self.min_duration.value = (
-                own["best_radius"].item(),
-                own["best_interval"].item(),
-            )
+    def _choose_windows(self) -> None:
+        def work() -> xr.Dataset:
+            # The figure's title says so if the best window is on the edge.
+            windows, _ = collect_warnings(lambda: wb.choose_window(self._gaze))
+            return windows
+
+        def show(windows: xr.Dataset) -> None:
+            self._windows = windows
+            own = windows.sel(group=self._one_trial["subject"].item())
+            self.method.value = "window"
+            self._set_sliders(own["best_radius"].item(), own["best_interval"].item())
             self._detect()
             self._draw_surface()
 
-        self.in_background(lambda: collect_warnings(lambda: wb.choose_window(self._gaze)), show)
+        self.in_background(work, show)
 
-    def _measure(self) -> None:
+    def _detect_everywhere(self, options: dict[str, Any]) -> xr.Dataset:
+        fixations, _ = collect_warnings(lambda: wb.detect_fixations(self._gaze, **options))
+        return fixations
+
+    def _measure_ioc(self) -> None:
         options = self._options()
 
-        def work() -> tuple:
-            study, _ = collect_warnings(lambda: wb.detect_fixations(self._gaze, **options))
+        def work() -> _Measurement:
+            study = self._detect_everywhere(options)
             if "image" not in study.dims:
                 raise ValueError(
                     "IOC needs trials that name their pictures. See read_gaze(images=)."
                 )
-            return int(study["x"].count()), float(wb.fit(study)["log_likelihood"].mean())
+            ioc = float(wb.fit(study)["log_likelihood"].mean())
+            return _Measurement(int(study["x"].count()), ioc)
 
-        def show(result: tuple) -> None:
-            self._history["{method} {threshold:g}, {min_duration} ms".format(**options)] = result
-            rows = [(name, *values) for name, values in self._history.items()][-6:]
-            self.results.value = html_table(["Detector", "Fixations", "IOC (bit)"], rows)
+        def show(measurement: _Measurement) -> None:
+            detector = "{method} {threshold:g}, {min_duration} ms".format(**options)
+            self._measurements[detector] = measurement
+            rows = [(name, *values) for name, values in self._measurements.items()]
+            header = ["Detector", "Fixations", "IOC (bit)"]
+            self.results.value = html_table(header, rows[-_MEASUREMENTS_SHOWN:])
 
         self.in_background(work, show)
 
     def figure(self) -> Any:
-        return theme.side_by_side([c.figure for c in (self.trace, self.surface) if c.figure], 1)
+        shown = [canvas.figure for canvas in (self.trace, self.surface) if canvas.figure]
+        return theme.side_by_side(shown, 1)
 
     def table(self) -> pd.DataFrame:
-        return wb.to_table(
-            collect_warnings(lambda: wb.detect_fixations(self._gaze, **self._options()))[0]
-        )
+        return wb.to_table(self._detect_everywhere(self._options()))
 
     def code(self) -> list[str]:
-        view = round(self.start.value, 2), round(self.start.value + self.span.value, 2)
+        view = tuple(round(seconds, 2) for seconds in self._view())
         return [
             "# `gaze` is the notebook's",
             f"options = {self._options()}",

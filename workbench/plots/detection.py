@@ -6,8 +6,9 @@ import holoviews as hv
 import numpy as np
 import xarray as xr
 
-from workbench.events.spans import find_spans
-from workbench.events.traces import Trace, require_gaze, traces
+from workbench.events import criteria
+from workbench.events.label_samples import label_samples
+from workbench.events.traces import real_samples, require_gaze, trial_scales
 from workbench.plots.charts import limits
 from workbench.plots.theme import (
     BLUE,
@@ -24,6 +25,10 @@ from workbench.plots.theme import (
 )
 
 _COLUMNS = 1500  # about twice the pixels that a trace is drawn on
+_MOST_BARS = 15_000
+# How far below the curves these lie, as shares of the curves' range.
+_DETECTED_DEPTH, _LISTED_DEPTH, _FRAME_DEPTH = 0.04, 0.12, 0.18
+_DECADES = 3  # that the criterion's colours cover
 
 
 def trace(
@@ -34,60 +39,70 @@ def trace(
     size: tuple[int, int] = (640, 200),
     **options: Any,
 ) -> hv.Overlay:
-    """A stretch of one trial, with the file's fixations and those detected under `options`."""
-    one = require_gaze(gaze).isel(trial=[trial])
-    found, _ = traces(one)
-    spans = find_spans(one, found, **options)[0], find_spans(one, found, "tracker")[0]
-    return trace_figure(one, found[0], spans, seconds, size)
+    """A stretch of one trial in degrees, over bars for the detected fixations and the file's own.
 
+    Parameters
+    ----------
+    gaze
+        From `read_gaze`; or from `label_samples`, whose fixations are drawn without detecting again.
+    trial
+        The trial's position, from 0.
+    seconds
+        The stretch in view, from the trial's start. As much again is drawn on either side, to pan to.
+    size
+        The frame's width and height in screen pixels.
+    **options
+        Those of `label_samples`, to detect with.
 
-def trace_figure(
-    one: xr.Dataset,
-    trace: Trace,
-    spans: tuple[np.ndarray, np.ndarray],
-    seconds: tuple[float, float],
-    size: tuple[int, int],
-) -> hv.Overlay:
-    """Draws one view's width on either side too, thinned so that no peak is lost."""
-    origin, width = trace.time[0] if len(trace.time) else 0, seconds[1] - seconds[0]
-    first, start, stop, end = np.searchsorted(
-        trace.time, origin + 1000 * np.array([seconds[0] - width, *seconds, seconds[1] + width])
-    )
-    step = max(1, (end - first) // _COLUMNS)
-    starts = np.arange(0, end - first, step)
-    time = (trace.time[first:end][starts].repeat(2) - origin) / 1000
+    Returns
+    -------
+    An overlay of two curves and two rows of bars. Long curves are thinned, and keep their peaks.
+
+    Examples
+    --------
+    >>> figure = wb.plots.trace(wb.simulate_gaze(), seconds=(0, 2), method="ivt")
+    >>> [layer.label for layer in figure]
+    ['across', 'down', 'detected', 'true']
+    """
+    gaze = require_gaze(gaze)
+    if options or "detected_fixation" not in gaze:
+        # An assumed scale depends on every trial, so it is fixed before one is picked.
+        scaled = gaze.assign_coords(px_per_degree=("trial", trial_scales(gaze)))
+        return trace(
+            label_samples(scaled.isel(trial=[trial]), **options), seconds=seconds, size=size
+        )
+
+    # Plain arrays, since a dashboard pays for `isel` at every step of a pan.
+    one = {name: v.values[trial] for name, v in gaze.variables.items() if "trial" in v.dims}
+    real = real_samples(one["time"])
+    time = one["time"][real]
+    origin = time[0] if len(time) else 0
+    start, stop = origin + 1000 * np.array(seconds)
+    width = stop - start
+    in_view = slice(*np.searchsorted(time, [start, stop]))
+    in_reach = slice(*np.searchsorted(time, [start - width, stop + width]))
+    elapsed = (time[in_reach] - origin) / 1000
+    step = max(1, len(elapsed) // _COLUMNS)
+
+    x, y = one["x"][real], one["y"][real]
+    scale = one["used_px_per_degree"]
     drawn = []
-    for name, values, colour in (("across", trace.x, BLUE), ("down", trace.y, ORANGE)):
-        extremes = np.column_stack(
-            [f.reduceat(values[first:end], starts) for f in (np.fmin, np.fmax)]
-        )
-        drawn.append(lines(hv.Curve((time, extremes.ravel()), label=name), colour, 1.2))
-    low, high = limits(trace.x[start:stop][::step], trace.y[start:stop][::step])
-    theirs = (
-        "true"
-        if one.attrs.get("simulated")
-        else "coder"
-        if one.attrs.get("format") == "Lund"
-        else "tracker"
-    )
-    for name, own, colour, depth in (
-        ("detected", spans[0], GREEN, 0.04),
-        (theirs, spans[1], GREY, 0.12),
+    for name, pixels, colour in (("across", x, BLUE), ("down", y, ORANGE)):
+        curve = hv.Curve(_thinned(elapsed, pixels[in_reach] / scale, step), label=name)
+        drawn.append(lines(curve, colour, 1.2))
+    low, high = limits(x[in_view][::step] / scale, y[in_view][::step] / scale)
+    for name, numbers, colour, depth in (
+        ("detected", one["detected_fixation"], GREEN, _DETECTED_DEPTH),
+        (_who_listed(gaze), one["listed_fixation"], GREY, _LISTED_DEPTH),
     ):
-        edges = (
-            trace.time[own[(own[:, 1] >= first) & (own[:, 0] < end)][: _COLUMNS * 10]] - origin
-        ) / 1000
-        level = np.full(len(edges), low - depth * (high - low))
-        drawn.append(
-            lines(hv.Segments((edges[:, 0], level, edges[:, 1], level), label=name), colour, 8)
-        )
-    title = titled(one, " ".join(str(one[name].item()) for name in ("subject", "image")))
+        bars = _bars(elapsed, numbers[real][in_reach], low - depth * (high - low))
+        drawn.append(lines(hv.Segments(bars, label=name), colour, 8))
     return framed(
         drawn,
-        title,
+        titled(gaze, f"{one['subject']} {one['image']}"),
         size,
         xlim=seconds,
-        ylim=(low - 0.18 * (high - low), high),
+        ylim=(low - _FRAME_DEPTH * (high - low), high),
         pan=True,
         xlabel="time (s)",
         ylabel="position (deg)",
@@ -95,38 +110,85 @@ def trace_figure(
     )
 
 
+def _thinned(time: np.ndarray, values: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest of every `step` values, both at the time of the first."""
+    starts = np.arange(0, len(time), step)
+    extremes = np.column_stack([np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)])
+    return time[starts].repeat(2), extremes.ravel()
+
+
+def _bars(time: np.ndarray, numbers: np.ndarray, level: float) -> tuple[np.ndarray, ...]:
+    """x0, y0, x1 and y1 of a bar from the first to the last sample of each numbered fixation."""
+    outside = np.int32(-1)
+    in_fixation = numbers != outside
+    starts = time[in_fixation & (np.diff(numbers, prepend=outside) != 0)][:_MOST_BARS]
+    ends = time[in_fixation & (np.diff(numbers, append=outside) != 0)][:_MOST_BARS]
+    levels = np.full(len(starts), level)
+    return starts, levels, ends, levels
+
+
+def _who_listed(gaze: xr.Dataset) -> str:
+    if gaze.attrs.get("simulated"):
+        return "true"
+    return "coder" if gaze.attrs.get("format") == "Lund" else "tracker"
+
+
 def criterion(
     chosen: xr.Dataset, group: str | None = None, *, size: tuple[int, int] = (300, 200)
 ) -> hv.Overlay:
-    """The criterion of `choose_window` over its grid, for one group, with the best window marked."""
+    """The criterion of `choose_window` over its grid, for one group, with the best window marked.
+
+    Parameters
+    ----------
+    chosen
+        From `choose_window`.
+    group
+        A participant, or whatever else got a window. By default the first.
+    size
+        The frame's width and height in screen pixels.
+
+    Returns
+    -------
+    An overlay of an image and a point. Colour is the excess over the best window's criterion, as a
+    share of the worst's and on a log scale.
+
+    Examples
+    --------
+    >>> figure = wb.plots.criterion(wb.choose_window(wb.simulate_gaze(rate=120)))
+    >>> figure.opts.get().kwargs["title"]
+    'Criterion for sim01 (simulated)'
+    """
     one = chosen.isel(group=0) if group is None else chosen.sel(group=group)
-    values = one["criterion" if chosen.attrs["chosen_by"] == "sound" else "published_bic"].values
-    excess = (values - np.fmin.reduce(values, axis=None)).T
-    excess = np.log10(1e-3 + excess / (np.fmax.reduce(excess, axis=None) or 1))
-    across, down = (one.indexes[name] for name in ("radius", "interval"))
-    surface = hv.Image(excess[::-1], bounds=(-0.5, -0.5, len(across) - 0.5, len(down) - 0.5))
-    best = hv.Points(
-        [(across.get_loc(one["best_radius"].item()), down.get_loc(one["best_interval"].item()))]
+    values = (
+        one[criteria.VARIABLES[chosen.attrs["chosen_by"]]].transpose("interval", "radius").values
     )
+    excess = values - np.fmin.reduce(values, axis=None)
+    greatest = np.fmax.reduce(excess, axis=None) or 1
+    shades = np.log10(10.0**-_DECADES + excess / greatest)
+
+    # The candidates are unevenly spaced, so the axes count them and the ticks name them.
+    radii, intervals = one.indexes["radius"], one.indexes["interval"]
+    right, top = len(radii) - 0.5, len(intervals) - 0.5
     surface = styled(
-        surface,
+        hv.Image(shades[::-1], bounds=(-0.5, -0.5, right, top)),
         {"colorbar_opts": {"width": 10}},
         cmap="viridis_r",
-        clim=(-3, 0),
+        clim=(-_DECADES, 0),
         colorbar=True,
         clabel="log10 excess over the best",
     )
+    best = radii.get_loc(one["best_radius"].item()), intervals.get_loc(one["best_interval"].item())
+    title = f"Criterion for {one['group'].item()}"
+    if one["on_edge"]:
+        title += ", best on the edge"
     return framed(
-        [surface, dots(best, VERMILION, 11, edge=INK)],
-        titled(
-            chosen,
-            f"Criterion for {one['group'].item()}" + ", best on the edge" * bool(one["on_edge"]),
-        ),
+        [surface, dots(hv.Points([best]), VERMILION, 11, edge=INK)],
+        titled(chosen, title),
         size,
-        xlim=(-0.5, len(across) - 0.5),
-        ylim=(-0.5, len(down) - 0.5),
-        xticks=[(n, f"{v:g}") for n, v in enumerate(across)][::2],
-        yticks=[(n, f"{v:g}") for n, v in enumerate(down)],
+        xlim=(-0.5, right),
+        ylim=(-0.5, top),
+        xticks=[(n, f"{radius:g}") for n, radius in enumerate(radii)][::2],
+        yticks=[(n, f"{interval:g}") for n, interval in enumerate(intervals)],
         xlabel="radius (deg)",
         ylabel="interval (ms)",
     )
