@@ -2,9 +2,11 @@ import pytest
 
 import workbench as wb
 from tests import browser
+from tests.events.material import a_wide_and_a_narrow_trial
 
 
 @pytest.mark.filterwarnings("ignore:Fixations left out")
+@pytest.mark.slow
 def test_thresholds_windows_and_ioc(settle, check_exports):
     gaze = wb.simulate_gaze(wb.simulate_study(2, 4), rate=250)
     board = wb.dashboards.detection(gaze)
@@ -16,6 +18,7 @@ def test_thresholds_windows_and_ioc(settle, check_exports):
     assert wb.to_table(check_exports(board, gaze=gaze)["fixations"]).equals(board.table())
 
 
+@pytest.mark.slow
 def test_panning_an_hour_in_the_browser(lab, page):
     code = """import numpy as np, pandas as pd, workbench as wb
 part = wb.to_table(wb.simulate_gaze())[["x", "y"]]
@@ -36,3 +39,32 @@ wb.dashboards.detection(wb.read_gaze(hour, px_per_degree=32))"""
     assert page.locator(".widget-slider", has_text="From").inner_text() != before
     with browser.changing_picture(page):
         page.get_by_role("button", name="Choose windows").click()
+
+
+def test_the_controls_reach_the_status_line_and_the_trace():
+    gaze = wb.simulate_gaze(rate=250)
+    board = wb.dashboards.detection(gaze)
+    board.method.value = "idt"
+    assert (board.threshold.value, board.min_duration.value) == (1, 100)
+    board.threshold.value = 0.4
+    board.start.value = 3
+    options = {"method": "idt", "threshold": 0.4}
+    rated = wb.compare_detectors(gaze, {"idt": options})
+    assert f">{rated.n_fixations.item()} fixations in this trial." in board.status.value
+    assert f"The file lists 100; kappa {rated.kappa.item():.2f}." in board.status.value
+    expected = wb.plots.trace(gaze, seconds=(3, 8), **options)
+    for ours, theirs in zip(board.trace.figure, expected, strict=True):
+        assert ours.dframe().equals(theirs.dframe())
+
+
+def test_a_trial_shows_what_is_exported_when_the_scale_is_assumed():
+    board = wb.dashboards.detection(a_wide_and_a_narrow_trial())
+    board.method.value = "idt"
+    board.trial.value = 1
+    assert ">1 fixations in this trial." in board.status.value
+    assert len(board.table().query("trial == 1")) == 1
+
+
+def test_what_is_not_gaze_is_refused(study):
+    with pytest.raises(ValueError, match="read_gaze"):
+        wb.dashboards.detection(study)

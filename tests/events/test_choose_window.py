@@ -8,6 +8,7 @@ import workbench as wb
 @pytest.mark.parametrize(
     ("rate", "noise", "drift"), [(60, 0.2, 0.3), (500, 0.05, 0.2), (1000, 0.1, 0.5)]
 )
+@pytest.mark.slow
 def test_the_chosen_window_recovers_the_count_in_any_unit(rate, noise, drift, distance):
     table = wb.to_table(wb.simulate_gaze(rate=rate, noise=noise, drift=drift, seed=rate))[
         ["time", "x", "y"]
@@ -36,3 +37,15 @@ def test_the_published_criterion_degenerates_and_edges_are_flagged():
         },
     )
     assert rated.criterion.idxmin() == rated.kappa.idxmax() == "good"
+
+
+def test_each_group_gets_a_window_that_recovers_its_count():
+    tables = [
+        wb.to_table(wb.simulate_gaze(rate=60, noise=noise))[["time", "x", "y"]].assign(subject=name)
+        for name, noise in (("precise", 0.05), ("noisy", 0.3))
+    ]
+    gaze = wb.read_gaze(tables, px_per_degree=32)
+    chosen = wb.choose_window(gaze)
+    assert chosen.best_radius.sel(group="precise") < chosen.best_radius.sel(group="noisy")
+    counts = wb.detect_fixations(gaze, window=chosen).x.count("fixation")
+    assert counts.values == pytest.approx(100, abs=5)

@@ -58,6 +58,7 @@ def test_mostly_lost_and_integer_data():
     assert found(table.assign(x=np.nan)).empty
 
 
+@pytest.mark.slow
 def test_from_samples_to_a_fit_through_the_command_line(tmp_path, monkeypatch):
     study = wb.simulate_study(3, 6)
     wb.to_table(wb.simulate_gaze(study, rate=250))[["subject", "image", "time", "x", "y"]].to_csv(

@@ -14,8 +14,11 @@ def test_idt_matches_a_plain_implementation():
         end = first
         while end < 1500 and np.ptp(x[first : end + 1]) + np.ptp(y[first : end + 1]) <= 1:
             end += 1
-        expected += [[first, end - 1]] * (end - first >= 25)
-        first = end if end - first >= 25 else first + 1
+        if end - first >= 25:
+            expected.append([first, end - 1])
+            first = end
+        else:
+            first += 1
     assert (
         detectors.dispersion_threshold(np.arange(1500) * 4.0, x, y, 1.0, 100.0).tolist() == expected
     )
@@ -30,6 +33,7 @@ def test_idt_matches_a_plain_implementation():
         ("infant-like: 0.3°, 20% lost, 120 Hz", 0.5),
     ],
 )
+@pytest.mark.slow
 def test_agreement_with_lunds_coders(data, condition, least):
     traces, labels = zip(
         *(lund.degrade(*r, *lund.CONDITIONS[condition]) for r in lund.recordings(data)), strict=True

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import xarray as xr
 
 import workbench as wb
@@ -18,6 +19,7 @@ def test_a_design_is_seeded_and_counterbalanced():
     assert design.practice[:, :10].all()
 
 
+@pytest.mark.slow
 def test_disputed_probes_tell_models_apart_sooner():
     scores, leads = cell_scores(90, models=2), []
     for disagreement in (None, scores):
@@ -28,3 +30,11 @@ def test_disputed_probes_tell_models_apart_sooner():
         ]
         leads.append(-np.diff(shares).mean())
     assert leads[1] > 1.3 * leads[0] > 0
+
+
+def test_only_the_disputed_cells_are_probed():
+    scores = cell_scores(12, models=2)
+    scores[1] = scores[0].values
+    scores[1, :, ::2, [0, 4, 7]] += 3
+    design = design_for(scores, 6, disagreement=scores, catch=0)
+    assert set(design.cell.values.ravel()) == {0, 4, 7}

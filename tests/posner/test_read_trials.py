@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import numpy as np
@@ -8,6 +9,7 @@ import workbench as wb
 from workbench import posner
 
 
+@pytest.mark.slow
 def test_lupyans_medians(data):
     trials = posner.read_trials(data / "rt/lupyan-shortsoa", rt_range=None)
     result = posner.cueing(trials.isel(trial=trials.cue_type == "visual_arrow")).sel(soa=175)
@@ -20,6 +22,7 @@ def test_lupyans_medians(data):
     assert result.low > 0
 
 
+@pytest.mark.slow
 def test_theeuwes_medians(data):
     columns, meanings = {"validity": "targetRot", "soa": "postRotDelay"}, {0: "valid", 2: "invalid"}
     trials = posner.read_trials(
@@ -87,3 +90,15 @@ def test_jspsych_json(tmp_path):
 def test_cells_from_one_are_refused():
     with pytest.raises(ValueError, match="Count from 0"):
         posner.read_trials(pd.DataFrame({"cell": [1, 9], "rt": 300}))
+
+
+def test_a_packed_log_names_its_subject_like_a_plain_one(tmp_path):
+    (tmp_path / "p7.csv.gz").write_bytes(gzip.compress(b"rt,soa\n320,75\n"))
+    assert posner.read_trials(tmp_path / "p7.csv.gz").subject.item() == "p7"
+
+
+def test_a_file_handed_in_twice_and_a_late_probe_are_left_out():
+    log = pd.DataFrame({"session": "s", "trial": [1, 2], "soa": 75, "achieved_soa": [83, 117]})
+    trials = posner.read_trials([log.assign(rt=300)] * 2)
+    assert trials.attrs["excluded"] == {"duplicate": 2, "late_probe": 1}
+    assert trials.trial_number.item() == 1

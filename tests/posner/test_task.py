@@ -1,4 +1,7 @@
+import json
+
 import numpy as np
+import pytest
 
 import workbench as wb
 from tests import browser
@@ -19,6 +22,7 @@ def start(page):
     page.keyboard.press("Space")
 
 
+@pytest.mark.slow
 def test_sitting_the_task_with_a_reload(page, study, tmp_path):
     odd = study.assign_coords(image=["</script>.png", *study.image.values[1:]])
     design = posner.design(odd, 2, intervals=[500], repeats=4, practice=0, catch=0)
@@ -64,6 +68,7 @@ def test_sitting_the_task_with_a_reload(page, study, tmp_path):
     assert posner.validate(trials, wb.true_densities(odd)).attrs["n_subjects"] == 1
 
 
+@pytest.mark.slow
 def test_the_widget_catches_up_after_a_dead_kernel(lab, page):
     code = """import workbench as wb
 study = wb.simulate_study(4, size=(200, 150))
@@ -80,3 +85,14 @@ wb.posner.task(wb.posner.design(study, 1, intervals=[400], practice=0, catch=0),
     page.get_by_text("Ready.").wait_for()
     page.wait_for_timeout(1500)
     assert len(next((lab[1] / "sat").glob("ann-*.csv")).read_text().splitlines()) == 5
+
+
+def test_the_page_holds_every_list_and_no_name_can_close_its_script(study, tmp_path):
+    odd = study.assign_coords(image=["</script>.png", *study.image.values[1:]])
+    design = posner.design(odd, 2)
+    posner.write_task(design, odd, tmp_path / "task.html")
+    page = (tmp_path / "task.html").read_text("utf-8")
+    assert page.count("</script>") == 1
+    experiment, _ = json.JSONDecoder().raw_decode(page, page.index('{"id"'))
+    assert [trial["cell"] for trial in experiment["lists"][1]] == design.cell[1].values.tolist()
+    assert set(experiment["pictures"]) == set(odd.image.values)

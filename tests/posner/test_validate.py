@@ -9,6 +9,7 @@ from tests.posner.material import NULL, cell_scores, crossed_trials, design_for,
 from workbench import posner
 
 
+@pytest.mark.slow
 def test_the_centre_confound_fools_only_the_uncontrolled_analysis():
     scores = cell_scores(90, models=3)
     design, found = design_for(scores, 12), []
@@ -46,6 +47,7 @@ def test_models_tie_without_an_effect_and_the_centre_bias_has_no_slope(scores):
     assert result.slope[0].isnull().all()
 
 
+@pytest.mark.slow
 def test_estimates_agree_with_a_mixed_model():
     pytest.importorskip("statsmodels", reason="needs the bench extra")
     scores = cell_scores(60)
@@ -68,6 +70,7 @@ def test_slopes_that_vary_by_subject_alone_get_students_interval():
     assert own.p_uncorrected == pytest.approx(expected.pvalue, rel=0.05)
 
 
+@pytest.mark.slow
 def test_power_with_few_subjects_is_close_to_a_t_tests():
     scores = cell_scores(30, models=1)[:, :1]
     z = (scores - scores.mean("image")).values.ravel()
@@ -80,6 +83,7 @@ def test_power_with_few_subjects_is_close_to_a_t_tests():
 
 
 @pytest.mark.parametrize(("images", "subjects"), [(10, 10), (15, 6)])
+@pytest.mark.slow
 def test_few_trials_for_each_intercept_give_no_false_slopes(images, subjects):
     scores = cell_scores(images)
     design = design_for(scores, subjects)
@@ -93,6 +97,7 @@ def test_few_trials_for_each_intercept_give_no_false_slopes(images, subjects):
     assert np.mean(p_values < 0.05) < 0.07
 
 
+@pytest.mark.slow
 def test_the_variance_of_five_images_own_slopes_is_not_underestimated():
     # The squared error is quadratic in the images' slopes, so one image at a time gives its mean.
     true, estimated = 0, 0
@@ -161,3 +166,11 @@ def test_a_result_and_its_chart_say_what_was_sampled(subjects, sampled, tmp_path
     assert result.attrs["sampled"] == sampled
     assert set(wb.to_table(result).interval) == {f"95% interval of the slope, over {sampled}"}
     assert wb.plots.slopes(result).opts.get("plot").kwargs["title"].endswith(f"over {sampled}")
+
+
+def test_only_the_uncontrolled_analysis_takes_a_fast_centre_for_an_effect():
+    scores = cell_scores(30, models=1)
+    trials = crossed_trials(scores, 6, noise=5)
+    trials["rt"] = trials.rt - 40 * (trials.cell == 4)
+    assert (posner.validate(trials, scores).effect == "none").all()
+    assert (posner.validate(trials, scores, control_cell=False).effect == "facilitation").all()
