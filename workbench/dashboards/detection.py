@@ -7,8 +7,9 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.canvas import Canvas
-from workbench.dashboards.frame import CONTROL, Dashboard, collect_warnings, html_table, row
+from workbench.dashboards.common.canvas import Canvas
+from workbench.dashboards.common.dashboard import Dashboard, collect_warnings
+from workbench.dashboards.common.layout import CONTROL, html_table, row
 from workbench.plots import theme
 
 _THRESHOLDS = {

@@ -8,11 +8,12 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.canvas import Canvas
-from workbench.dashboards.frame import CONTROL, Dashboard, row
-from workbench.dashboards.pickers import ImagePicker
-from workbench.following.model import Model
-from workbench.following.samples import require_samples
+from workbench.dashboards.common.canvas import Canvas
+from workbench.dashboards.common.dashboard import Dashboard
+from workbench.dashboards.common.image_picker import ImagePicker
+from workbench.dashboards.common.layout import CONTROL, row
+from workbench.following.annotations import require_samples
+from workbench.following.prediction import Model
 from workbench.io.pixels import read_picture
 from workbench.plots import theme
 

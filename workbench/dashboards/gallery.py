@@ -8,7 +8,8 @@ import ipywidgets as widgets
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.frame import Dashboard, collect_warnings, row
+from workbench.dashboards.common.dashboard import Dashboard, collect_warnings
+from workbench.dashboards.common.layout import row
 from workbench.dashboards.ioc import ioc
 from workbench.dashboards.loso import loso
 

@@ -12,10 +12,11 @@ import xarray as xr
 import workbench as wb
 from workbench.consistency.ioc import METRICS
 from workbench.consistency.variants import fit_variant
-from workbench.dashboards.canvas import Canvas
-from workbench.dashboards.frame import Dashboard, row, show_picture
+from workbench.dashboards.common.canvas import Canvas
+from workbench.dashboards.common.dashboard import Dashboard, show_picture
+from workbench.dashboards.common.layout import row
 from workbench.io.datasets.catalogue import fixation_datasets
-from workbench.plots import charts, theme
+from workbench.plots import consistency, intervals, theme
 
 _NARROW = {"style": {"description_width": "60px"}, "layout": {"width": "205px"}}
 _CHARTS = {"means": "means", "gains over Before": "gains"}
@@ -110,12 +111,12 @@ class IocDashboard(Dashboard):
     def _draw(self) -> None:
         if self.scores:
             shown = self._means() if self.chart.value == "means" else self._paired_gains()
-            self.means.show(charts.intervals(shown, self.metric.value, size=(225, 150)))
+            self.means.show(intervals(shown, self.metric.value, size=(225, 150)))
             self._draw_gains()
 
     def _gain_table(self) -> pd.DataFrame:
         scores = self.scores[self.shown.value]
-        return charts.gain_table(
+        return consistency.gain_table(
             scores, self.before.value, self.after.value, self.metric.value
         ).dropna()
 
@@ -130,7 +131,7 @@ class IocDashboard(Dashboard):
         self.image = image or table["gain"].idxmax()
         scores, pair = self.scores[self.shown.value], (self.before.value, self.after.value)
         self.gains.show(
-            charts.per_image_gain(
+            consistency.per_image_gain(
                 scores, *pair, self.metric.value, highlight=self.image, size=(270, 150)
             )
         )

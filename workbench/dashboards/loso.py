@@ -10,13 +10,17 @@ import xarray as xr
 
 import workbench as wb
 from workbench import schema
-from workbench.dashboards.canvas import Canvas
-from workbench.dashboards.frame import CONTROL, Dashboard, html_table, row, show_picture
-from workbench.dashboards.pickers import ImagePicker, StudyPicker
+from workbench.dashboards.common.canvas import Canvas
+from workbench.dashboards.common.dashboard import Dashboard, show_picture
+from workbench.dashboards.common.image_picker import ImagePicker
+from workbench.dashboards.common.layout import CONTROL, html_table, row
+from workbench.dashboards.common.study_picker import StudyPicker
 from workbench.density.center_bias import center_bias
 from workbench.density.fitted import pooled_or_fold
 from workbench.density.options import KERNELS, POOLINGS, VALIDATIONS
-from workbench.plots import densities, layers
+from workbench.plots import layers
+from workbench.plots.fixations import fixation_layers
+from workbench.plots.over_stimulus import over_stimulus
 
 
 def loso(study: xr.Dataset | None = None) -> Dashboard:
@@ -85,11 +89,9 @@ class LosoDashboard(Dashboard):
     def _choose_subject(self) -> None:
         if self.fit is not None:
             self._move_sliders_to_fit(self.fit.sel(image=self.image.value))
-        drawn = self._evaluate() + densities.fixation_layers(self._one, self.subject.value)
+        drawn = self._evaluate() + fixation_layers(self._one, self.subject.value)
         without = f", density without {self.subject.value}" * (self.subject.value is not None)
-        draw = partial(
-            densities.over_stimulus, drawn=drawn, width=520, title=self.image.value + without
-        )
+        draw = partial(over_stimulus, drawn=drawn, width=520, title=self.image.value + without)
         show_picture(self, self.canvas, draw, self._one)
 
     def _move_sliders_to_fit(self, fitted: xr.Dataset) -> None:

@@ -9,8 +9,9 @@ import xarray as xr
 
 import workbench as wb
 from workbench import schema
-from workbench.dashboards.canvas import Canvas
-from workbench.dashboards.frame import CONTROL, Dashboard, row, show_picture
+from workbench.dashboards.common.canvas import Canvas
+from workbench.dashboards.common.dashboard import Dashboard, show_picture
+from workbench.dashboards.common.layout import CONTROL, row
 from workbench.density.cache import cached_fit
 from workbench.plots import theme
 from workbench.scoring.score import METRICS

@@ -8,9 +8,10 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.canvas import Canvas
-from workbench.dashboards.frame import CONTROL, Dashboard, html_table, row, show_picture
-from workbench.dashboards.pickers import ImagePicker
+from workbench.dashboards.common.canvas import Canvas
+from workbench.dashboards.common.dashboard import Dashboard, show_picture
+from workbench.dashboards.common.image_picker import ImagePicker
+from workbench.dashboards.common.layout import CONTROL, html_table, row
 from workbench.plots import theme
 from workbench.posner.logs import RT_RANGE
 

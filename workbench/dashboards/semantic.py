@@ -9,9 +9,10 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.canvas import Canvas
-from workbench.dashboards.frame import CONTROL, Dashboard, html_table, row
-from workbench.dashboards.pickers import ImagePicker
+from workbench.dashboards.common.canvas import Canvas
+from workbench.dashboards.common.dashboard import Dashboard
+from workbench.dashboards.common.image_picker import ImagePicker
+from workbench.dashboards.common.layout import CONTROL, html_table, row
 from workbench.plots import theme
 from workbench.semantic.objects import own_masks, require_objects
 

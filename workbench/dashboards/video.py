@@ -10,10 +10,13 @@ import xarray as xr
 
 import workbench as wb
 from workbench import schema
-from workbench.dashboards.canvas import Canvas
-from workbench.dashboards.frame import CONTROL, Dashboard, row, show_picture
+from workbench.dashboards.common.canvas import Canvas
+from workbench.dashboards.common.dashboard import Dashboard, show_picture
+from workbench.dashboards.common.layout import CONTROL, row
 from workbench.density.fitted import pooled_or_fold
-from workbench.plots import densities, layers, theme
+from workbench.plots import layers, theme
+from workbench.plots.fixations import fixation_layers
+from workbench.plots.over_stimulus import over_stimulus
 
 
 def video(fit: xr.Dataset) -> Dashboard:
@@ -61,7 +64,9 @@ class VideoDashboard(Dashboard):
             one = one.assign(model_density=self._models.isel(image=[self.time.index]))
         drawn = layers.density_layers(pooled_or_fold(one, None), "doublings")
         draw = partial(
-            densities.over_stimulus, drawn=drawn + densities.fixation_layers(one, None), width=480
+            over_stimulus,
+            drawn=drawn + fixation_layers(one, None),
+            width=480,
         )
         show_picture(self, self.frame, draw, one)
         self.curve.show(wb.plots.over_time(self._clip, now=one["time"].item(), size=(300, 270)))

@@ -1,16 +1,12 @@
 """Figures: a Dataset in, a HoloViews object out."""
 
-from workbench.plots.charts import (
-    intervals,
-    leaderboard,
-    observers,
-    over_time,
-    per_image_gain,
-    weights,
-)
-from workbench.plots.densities import density, density_styles, fixations, pixel_gain, scanpaths
+from workbench.plots.consistency import observers, over_time, per_image_gain
+from workbench.plots.densities import density, density_styles, weights
 from workbench.plots.detection import criterion, trace
+from workbench.plots.fixations import fixations, scanpaths
 from workbench.plots.following import error_curves, looking
+from workbench.plots.intervals import intervals
+from workbench.plots.models import leaderboard, pixel_gain
 from workbench.plots.posner import cells, power, reaction_times, slopes
 from workbench.plots.semantic import importance, without
 from workbench.plots.theme import enable, export

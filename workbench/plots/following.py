@@ -14,7 +14,7 @@ from workbench.following.error_curve import error_curve
 from workbench.following.samples import require_samples
 from workbench.io.pixels import read_picture
 from workbench.plots import layers
-from workbench.plots.densities import over_stimulus
+from workbench.plots.over_stimulus import over_stimulus
 from workbench.plots.theme import (
     INK,
     ORANGE,

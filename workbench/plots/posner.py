@@ -10,7 +10,7 @@ from workbench import schema
 from workbench.io.pixels import select_image
 from workbench.plots import layers
 from workbench.plots.charts import forest, limits
-from workbench.plots.densities import over_stimulus
+from workbench.plots.over_stimulus import over_stimulus
 from workbench.plots.theme import GREY, PALETTE, dots, framed, lines, styled, titled
 from workbench.posner.grid import cell_centres
 from workbench.posner.rt_by_saliency import rt_by_saliency

@@ -7,7 +7,7 @@ import xarray as xr
 from workbench import schema
 from workbench.io.pixels import select_image
 from workbench.plots import layers
-from workbench.plots.densities import over_stimulus
+from workbench.plots.over_stimulus import over_stimulus
 from workbench.plots.theme import translucent
 from workbench.semantic.objects import own_masks, require_objects
 

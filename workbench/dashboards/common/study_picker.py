@@ -1,7 +1,7 @@
 """Controls for choosing the data, and an image in it."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import ipywidgets as widgets
@@ -9,7 +9,8 @@ import xarray as xr
 
 import workbench as wb
 from workbench import schema
-from workbench.dashboards.frame import CONTROL, Dashboard, collect_warnings, row
+from workbench.dashboards.common.dashboard import Dashboard, collect_warnings
+from workbench.dashboards.common.layout import CONTROL, row
 from workbench.io.datasets.catalogue import fixation_datasets
 from workbench.io.study import dropped_summary
 
@@ -91,35 +92,3 @@ class StudyPicker(widgets.VBox):
             f"{int(study['x'].count()):,} {kind}. {warned or dropped_summary(study)}"
         )
         self._opened(study)
-
-
-class ImagePicker(widgets.HBox):
-    """A list of the images, with buttons to step through them."""
-
-    def __init__(self, board: Dashboard, chosen: Callable[[], object]) -> None:
-        self.list = widgets.Dropdown(description="Image", style=CONTROL["style"])
-        self.list.layout.width = "253px"
-        self._chosen = chosen
-        steps = [
-            board.button("←", lambda: self.step(-1), "Previous image"),
-            board.button("→", lambda: self.step(1), "Next image"),
-        ]
-        for button in steps:
-            button.layout.width, button.layout.padding = "32px", "0"
-        super().__init__([self.list, *steps])
-        board.watch([self.list], chosen)
-
-    @property
-    def value(self) -> str:
-        """The chosen image's label."""
-        return self.list.value
-
-    def offer(self, labels: Sequence[str]) -> None:
-        """Replace the list, and choose its first image."""
-        self.list.options = list(labels)
-        self.list.index = 0
-
-    def step(self, by: int) -> None:
-        """Move through the list, wrapping around."""
-        self.list.index = (self.list.index + by) % len(self.list.options)
-        self._chosen()
