@@ -1,5 +1,7 @@
 """The gaze-following dashboard: turn a head, and see its field and the heatmap follow."""
 
+import inspect
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
@@ -11,16 +13,40 @@ import workbench as wb
 from workbench.dashboards.common.canvas import Canvas
 from workbench.dashboards.common.dashboard import Dashboard
 from workbench.dashboards.common.image_picker import ImagePicker
+from workbench.dashboards.common.inputs import checked
 from workbench.dashboards.common.layout import CONTROL, row
-from workbench.following.annotations import require_samples
-from workbench.following.prediction import Model
-from workbench.io.pixels import read_picture
 from workbench.plots import theme
+
+_MOST_IMAGES = 2000  # a longer drop-down is slow in the browser
+_HEAD_REACH = 0.08  # how near the eyes a click chooses a head, in the picture's sides
+_FIELD_SIDE = 112  # cells
+_MIDDLE_GAMMA = 2  # of the exponents of the network's three fields
 
 
 def following(samples: xr.Dataset, model: Any = None) -> Dashboard:
-    """Explore direction fields on the samples, and the heatmaps of a `model` if you have one."""
-    return FollowingDashboard(require_samples(samples), model)
+    """Turn a head, and see its direction field and a model's heatmap follow.
+
+    Parameters
+    ----------
+    samples
+        From `following.read_annotations`, `following.heads` or `following.simulate`.
+    model
+        From `following.train`, `following.load_model` or `following.GazeLLE`. Without one, only the
+        field is shown.
+
+    Returns
+    -------
+    A widget, as from `loso`.
+
+    Examples
+    --------
+    >>> board = wb.dashboards.following(wb.following.simulate(3))
+    >>> board.angle.value = 90
+    >>> board.code()[1]
+    'direction = [0.0, 1.0]'
+    """
+    what = "samples from following.read_annotations, heads or simulate"
+    return FollowingDashboard(checked(samples, "sample", ("eye", "image", "stimulus"), what), model)
 
 
 class FollowingDashboard(Dashboard):
@@ -28,7 +54,8 @@ class FollowingDashboard(Dashboard):
 
     def __init__(self, samples: xr.Dataset, model: Any) -> None:
         super().__init__("following")
-        self._samples, self._model = samples, model
+        self._samples = samples
+        self._model = model
         self.image = ImagePicker(self, self._choose_image)
         self.angle = widgets.FloatSlider(
             min=-180,
@@ -39,85 +66,89 @@ class FollowingDashboard(Dashboard):
             **CONTROL,
         )
         self.gamma = widgets.FloatSlider(
-            2, min=0.5, max=20, step=0.5, description="Gamma", **CONTROL
+            _MIDDLE_GAMMA, min=0.5, max=20, step=0.5, description="Gamma", **CONTROL
         )
-        self.field, self.heatmap = self.canvas_with_tap(self._tap), Canvas()
-        self.field.on_drag = lambda x, y: self.guard(lambda: self._aim(x, y))()
+        self.field = self.new_canvas(on_tap=self._tap, on_drag=self._aim)
+        self.heatmap = Canvas()
         self.watch([self.angle, self.gamma], self._draw)
         self.arrange(row(self.image, self.angle, self.gamma), row(self.field, self.heatmap))
         self.guard(self._start)()
 
     def _start(self) -> None:
-        self.image.offer(pd.unique(self._samples["image"].values)[:2000].tolist())
+        self.image.offer(pd.unique(self._samples["image"].values)[:_MOST_IMAGES].tolist())
         self._choose_image()
 
     def _choose_image(self) -> None:
-        self._here = np.flatnonzero(self._samples["image"].values == self.image.value)
-        self._size = np.array(read_picture(self._samples["stimulus"].values[self._here[0]]).size)
-        self._choose_head(self._here[0])
+        self._heads = np.flatnonzero(self._samples["image"].values == self.image.value)
+        self._choose_head(self._heads[0])
 
     def _choose_head(self, sample: int) -> None:
-        self.sample, self._one = int(sample), self._samples.isel(sample=[sample])
+        self.sample = int(sample)
+        self._one = self._samples.isel(sample=[sample])
         if self._model is None:
-            dx, dy = np.nan_to_num(
-                (self._one["gaze"].mean("annotator") - self._one["eye"]).values[0]
-            )
+            to_target = self._one["gaze"].mean("annotator") - self._one["eye"]
+            self._turn(to_target.fillna(0).values[0])
         else:
             self._predicted = wb.following.predict(self._one, self._model)
-            dx, dy = self._predicted["direction"].values[0]
-        self.angle.value = round(np.degrees(np.arctan2(dy, dx)))
-        self._draw()
+            self._turn(self._predicted["direction"].values[0])
+
+    def _in_unit_square(self, x: float, y: float) -> np.ndarray:
+        """A pixel of the picture on show, in the coordinates of the samples."""
+        _, width = self.field.options["xlim"]
+        _, height = self.field.options["ylim"]
+        return np.array([x / width, y / height])
 
     def _tap(self, x: float, y: float) -> None:
-        distances = np.hypot(*(self._samples["eye"].values[self._here] - (x, y) / self._size).T)
-        if distances.min() < 0.08:
-            self._choose_head(self._here[distances.argmin()])
+        eyes = self._samples["eye"].values[self._heads]
+        distances = np.linalg.norm(eyes - self._in_unit_square(x, y), axis=1)
+        if distances.min() < _HEAD_REACH:
+            self._choose_head(self._heads[distances.argmin()])
         else:
             self._aim(x, y)
 
     def _aim(self, x: float, y: float) -> None:
-        dx, dy = (x, y) / self._size - self._one["eye"].values[0]
+        self._turn(self._in_unit_square(x, y) - self._one["eye"].values[0])
+
+    def _turn(self, towards: np.ndarray) -> None:
+        dx, dy = towards
         self.angle.value = round(np.degrees(np.arctan2(dy, dx)))
         self._draw()
 
     def _direction(self) -> list[float]:
-        return np.round([f(np.radians(self.angle.value)) for f in (np.cos, np.sin)], 3).tolist()
+        """The slider's angle as a unit vector, rounded for `code`."""
+        angle = np.radians(self.angle.value)
+        return np.round([np.cos(angle), np.sin(angle)], 3).tolist()
 
     def _draw(self) -> None:
-        direction, eyes = self._direction(), self._one["eye"].values
-        (field,) = wb.following.direction_fields(eyes[0], direction, [self.gamma.value], 112)
-        self.field.show(
-            wb.plots.looking(
-                self._samples,
-                self.sample,
-                field,
-                direction=direction,
-                title="Direction field",
-                width=480,
-            )
-        )
+        draw = partial(wb.plots.looking, self._samples, self.sample, width=480)
+        direction = self._direction()
+        eye = self._one["eye"].values[0]
+        (field,) = wb.following.direction_fields(eye, direction, [self.gamma.value], _FIELD_SIDE)
+        self.field.show(draw(field, direction=direction, title="Direction field"))
+
         advice = "Click a head, and drag to turn it. Orange: the annotators."
         if self._model is None:
             self.say(f"{advice} Pass a model (deep extra) to see its heatmap.")
-            return
-        heatmap = self._predicted["heatmap"].values[0]
-        if isinstance(self._model, Model):  # its three fields sharpen with the one that is shown
-            (heatmap,), _ = self._model(
-                self._one["stimulus"].values.tolist(), eyes, [direction], self.gamma.value / 2
-            )
-        self.heatmap.show(
-            wb.plots.looking(
-                self._samples,
-                self.sample,
-                heatmap,
-                title="Toy model's heatmap" if self._model.toy else "Heatmap",
-                width=480,
-            )
+        else:
+            title = "Toy model's heatmap" if self._model.toy else "Heatmap"
+            self.heatmap.show(draw(self._model_heatmap(), title=title))
+            self.say(f"{advice} The model was trained on {self._model.trained_on}.")
+
+    def _model_heatmap(self) -> np.ndarray:
+        """The heatmap for the sliders' direction and gamma, if the model can be told those."""
+        if "directions" not in inspect.signature(self._model).parameters:
+            return self._predicted["heatmap"].values[0]
+        heatmaps, _ = self._model(
+            self._one["stimulus"].values.tolist(),
+            self._one["eye"].values,
+            directions=[self._direction()],
+            sharpness=self.gamma.value / _MIDDLE_GAMMA,
         )
-        self.say(f"{advice} The model was trained on {self._model.trained_on}.")
+        return heatmaps[0]
 
     def figure(self) -> Any:
-        return theme.side_by_side([c.figure for c in (self.field, self.heatmap) if c.figure], 2)
+        canvases = self.field, self.heatmap
+        return theme.side_by_side([canvas.figure for canvas in canvases if canvas.figure], 2)
 
     def table(self) -> pd.DataFrame:
         return wb.to_table(self._one)

@@ -5,21 +5,21 @@ from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
-import numpy as np
 import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.consistency.ioc import METRICS
-from workbench.consistency.variants import fit_variant
 from workbench.dashboards.common.canvas import Canvas
 from workbench.dashboards.common.dashboard import Dashboard, show_picture
-from workbench.dashboards.common.layout import row
-from workbench.io.datasets.catalogue import fixation_datasets
-from workbench.plots import consistency, intervals, theme
+from workbench.dashboards.common.layout import beside, row
+from workbench.dashboards.common.study_picker import DATASETS
+from workbench.plots import theme
 
-_NARROW = {"style": {"description_width": "60px"}, "layout": {"width": "205px"}}
+_METRICS = ("log_likelihood", "information_gain", "auc", "nss")
+_FIRST_VARIANTS = ("baseline", "paper, tuned", "paper, nested", "default")
 _CHARTS = {"means": "means", "gains over Before": "gains"}
+_NARROW = {"style": {"description_width": "60px"}, "layout": {"width": "205px"}}
+# The names in the exported table of what `compare` returns.
 _GAIN_COLUMNS = {
     "over": "gain_over",
     "difference": "gain",
@@ -31,7 +31,25 @@ _GAIN_COLUMNS = {
 
 
 def ioc(*studies: xr.Dataset) -> Dashboard:
-    """Compare inter-observer consistency on your studies and the catalogue's datasets."""
+    """Compare estimators of inter-observer consistency, and see the images behind a gain.
+
+    Parameters
+    ----------
+    studies
+        Any number of studies, offered beside the catalogue's datasets. Without one, it starts on
+        the demo.
+
+    Returns
+    -------
+    A widget, as from `loso`. It fills in when its ``worker`` thread has finished the fits.
+
+    Examples
+    --------
+    >>> board = wb.dashboards.ioc(wb.simulate_study(4, 5, size=(160, 120)))
+    >>> board.worker.join()
+    >>> board.table()["variant"].unique().tolist()
+    ['baseline', 'paper, tuned', 'paper, nested', 'default']
+    """
     return IocDashboard(studies)
 
 
@@ -40,58 +58,62 @@ class IocDashboard(Dashboard):
 
     def __init__(self, studies: tuple[xr.Dataset, ...]) -> None:
         super().__init__("ioc")
-        self.studies: dict[str, xr.Dataset] = {}
-        for n, study in enumerate(studies, start=1):
-            name = study.attrs.get("dataset", "study")
-            self.studies[f"{name} {n}" if name in self.studies else name] = study
+        self.studies = _by_name(studies)  # gains the catalogue's datasets as they are loaded
         self._given = list(self.studies)
         self.scores: dict[str, xr.Dataset] = {}
         self.image: str | None = None
-        offered = list(dict.fromkeys([*self._given, *fixation_datasets()]))
+
+        offered = [*self._given, *(name for name in DATASETS if name not in self._given)]
         pick = partial(widgets.SelectMultiple, rows=6, tooltip="Ctrl-click for several", **_NARROW)
         self.datasets = pick(description="Datasets", options=offered, value=self._given or ["demo"])
-        usual = ["baseline", "paper, tuned", "paper, nested", "default"]
-        self.variants = pick(description="Variants", options=list(wb.VARIANTS), value=usual)
-        self.metric = widgets.Dropdown(description="Metric", options=METRICS, **_NARROW)
-        self.chart = widgets.Dropdown(description="Chart", options=_CHARTS, **_NARROW)
-        self.shown, self.before, self.after = (
-            widgets.Dropdown(description=name, **_NARROW) for name in ("Show", "Before", "After")
+        self.variants = pick(
+            description="Variants", options=list(wb.VARIANTS), value=_FIRST_VARIANTS
         )
         self.run_button = self.button("Compare", self._start)
-        self.run_button.button_style, self.run_button.layout.width = "primary", "205px"
-        self.means, self.gains = Canvas(), self.canvas_with_tap(self._tap)
+        self.run_button.button_style = "primary"
+        self.run_button.layout.width = "205px"
+        self.metric = widgets.Dropdown(description="Metric", options=_METRICS, **_NARROW)
+        self.chart = widgets.Dropdown(description="Chart", options=_CHARTS, **_NARROW)
+        self.shown = widgets.Dropdown(description="Show", **_NARROW)
+        self.before = widgets.Dropdown(description="Before", **_NARROW)
+        self.after = widgets.Dropdown(description="After", **_NARROW)
+        self.means = Canvas()
+        self.gains = self.new_canvas(on_tap=self._tap)
         self.pictures = Canvas(), Canvas()
 
         self.watch([self.metric, self.chart, self.before], self._draw)
         self.watch([self.shown, self.after], self._draw_gains)
-        controls = self.datasets, self.variants, self.run_button, self.metric, self.chart
-        panel = widgets.VBox(
-            [*controls, self.shown, self.before, self.after], layout={"flex": "0 0 auto"}
-        )
-        views = widgets.VBox([row(self.means, self.gains), row(*self.pictures)])
-        self.arrange(widgets.HBox([panel, views]))
+        comparing = [self.datasets, self.variants, self.run_button]
+        viewing = [self.metric, self.chart, self.shown, self.before, self.after]
+        views = [row(self.means, self.gains), row(*self.pictures)]
+        self.arrange(beside([*comparing, *viewing], views))
         self.guard(self._start)()
 
     def _start(self) -> None:
-        names, variants = self.datasets.value, self.variants.value
+        names = self.datasets.value
+        variants = self.variants.value
         if not names or not variants:
             raise ValueError("Choose at least one dataset and one variant.")
 
-        def compare() -> dict[str, xr.Dataset]:
-            self.studies |= {n: wb.load_dataset(n) for n in names if n not in self.studies}
-            return {
-                n: wb.ioc_variants(self.studies[n], variants, metrics=METRICS).compute()
-                for n in names
-            }
+        def work() -> dict[str, xr.Dataset]:
+            for name in names:
+                if name not in self.studies:
+                    self.studies[name] = wb.load_dataset(name)
+            score = partial(wb.ioc_variants, variants=variants, metrics=_METRICS)
+            return {name: score(self.studies[name]).compute() for name in names}
 
         def show(scores: dict[str, xr.Dataset]) -> None:
-            self.scores, self.shown.options = scores, names
-            self.before.options = self.after.options = variants
-            self.shown.index, self.before.index, self.after.index = 0, 0, len(variants) - 1
+            self.scores = scores
+            self.shown.options = names
+            self.shown.value = names[0]
+            self.before.options = variants
+            self.before.value = variants[0]
+            self.after.options = variants
+            self.after.value = variants[-1]
             self.say("Tap a point to see that image before and after.")
             self._draw()
 
-        self.in_background(compare, show)
+        self.in_background(work, show)
 
     def _means(self) -> xr.Dataset:
         return self._of_each_dataset(wb.summarize)
@@ -102,6 +124,8 @@ class IocDashboard(Dashboard):
         return self._of_each_dataset(partial(wb.compare, baseline=self.before.value))
 
     def _of_each_dataset(self, statistics: Callable[[xr.Dataset], xr.Dataset]) -> xr.Dataset:
+        if not self.scores:
+            raise ValueError("There are no scores yet.")
         parts = [statistics(scores) for scores in self.scores.values()]
         labels = [theme.titled(scores, name) for name, scores in self.scores.items()]
         datasets = pd.Index(labels, name="dataset", dtype=object)
@@ -111,45 +135,52 @@ class IocDashboard(Dashboard):
     def _draw(self) -> None:
         if self.scores:
             shown = self._means() if self.chart.value == "means" else self._paired_gains()
-            self.means.show(intervals(shown, self.metric.value, size=(225, 150)))
+            self.means.show(wb.plots.intervals(shown, self.metric.value, size=(225, 150)))
             self._draw_gains()
 
+    def _image_scores(self, variant: str) -> pd.Series:
+        """Each image's score under a variant, for the dataset and metric on show."""
+        return self.scores[self.shown.value][self.metric.value].sel(variant=variant).to_series()
+
     def _gain_table(self) -> pd.DataFrame:
-        scores = self.scores[self.shown.value]
-        return consistency.gain_table(
-            scores, self.before.value, self.after.value, self.metric.value
-        ).dropna()
+        """Where each scored image lies in the chart of gains."""
+        before = self._image_scores(self.before.value)
+        after = self._image_scores(self.after.value)
+        return pd.DataFrame({"before": before, "gain": after - before}).dropna()
 
     def _tap(self, x: float, y: float) -> None:
-        table = self._gain_table()
-        spans = (table.max() - table.min()).replace(0, 1)
-        self._draw_gains((((table - np.array([x, y])) / spans) ** 2).sum(axis=1).idxmin())
+        points = self._gain_table()
+        spans = (points.max() - points.min()).replace(0, 1)  # so that both axes count alike
+        offsets = (points - [x, y]) / spans
+        nearest = (offsets**2).sum(axis="columns").idxmin()
+        self._draw_gains(nearest)
 
     def _draw_gains(self, image: str | None = None) -> None:
-        if (table := self._gain_table()).empty:
+        """Draw each image's gain, and this image (by default the most improved) twice."""
+        points = self._gain_table()
+        if points.empty:
             raise ValueError("No image has two observers, so none can be scored.")
-        self.image = image or table["gain"].idxmax()
-        scores, pair = self.scores[self.shown.value], (self.before.value, self.after.value)
-        self.gains.show(
-            consistency.per_image_gain(
-                scores, *pair, self.metric.value, highlight=self.image, size=(270, 150)
-            )
+        self.image = image or points["gain"].idxmax()
+        variants = self.before.value, self.after.value
+        scores = self.scores[self.shown.value]
+        chart = wb.plots.per_image_gain(
+            scores, *variants, self.metric.value, highlight=self.image, size=(270, 150)
         )
-        for canvas, variant in zip(self.pictures, pair, strict=True):
-            fit = fit_variant(self.studies[self.shown.value], wb.VARIANTS[variant]).sel(
-                image=[self.image]
-            )
-            value = np.round(
-                scores[self.metric.value].sel(image=self.image, variant=variant).item(), 2
-            )
-            title = f"{self.image}, {variant}: {value}"
-            draw = partial(
-                wb.plots.density, densities=wb.densities(fit), title=title, width=300, axes=False
-            )
-            show_picture(self, canvas, draw, fit)
+        self.gains.show(chart)
+        for canvas, variant in zip(self.pictures, variants, strict=True):
+            self._draw_picture(canvas, variant)
+
+    def _draw_picture(self, canvas: Canvas, variant: str) -> None:
+        fit = wb.fit_variant(self.studies[self.shown.value], variant).sel(image=[self.image])
+        title = f"{self.image}, {variant}: {self._image_scores(variant)[self.image]:.2f}"
+        draw = partial(
+            wb.plots.density, densities=wb.densities(fit), title=title, width=300, axes=False
+        )
+        show_picture(self, canvas, draw, fit)
 
     def figure(self) -> Any:
-        return theme.side_by_side([c.figure for c in (self.means, self.gains, *self.pictures)], 2)
+        canvases = self.means, self.gains, *self.pictures
+        return theme.side_by_side([canvas.figure for canvas in canvases], 2)
 
     def table(self) -> pd.DataFrame:
         """The means with their intervals, and beside them the paired gains over Before."""
@@ -162,7 +193,8 @@ class IocDashboard(Dashboard):
         return means.merge(gains[[*keys, *_GAIN_COLUMNS.values()]], how="left", on=keys)
 
     def code(self) -> list[str]:
-        name, metric = self.shown.value, self.metric.value
+        name = self.shown.value
+        metric = self.metric.value
         statistics = "wb.summarize(scores)"
         if self.chart.value == "gains":
             statistics = f"wb.compare(scores, {self.before.value!r})"
@@ -174,3 +206,14 @@ class IocDashboard(Dashboard):
             f"{self.after.value!r}, {metric!r}, highlight={self.image!r})",
             "means + gains",
         ]
+
+
+def _by_name(studies: tuple[xr.Dataset, ...]) -> dict[str, xr.Dataset]:
+    """The studies by their datasets' names, numbered where a name is taken."""
+    named = {}
+    for number, study in enumerate(studies, start=1):
+        name = study.attrs.get("dataset", "study")
+        if name in named:
+            name = f"{name} {number}"
+        named[name] = study
+    return named

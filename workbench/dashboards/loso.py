@@ -9,30 +9,43 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench import schema
 from workbench.dashboards.common.canvas import Canvas
 from workbench.dashboards.common.dashboard import Dashboard, show_picture
 from workbench.dashboards.common.image_picker import ImagePicker
 from workbench.dashboards.common.layout import CONTROL, html_table, row
 from workbench.dashboards.common.study_picker import StudyPicker
-from workbench.density.center_bias import center_bias
-from workbench.density.fitted import pooled_or_fold
-from workbench.density.options import KERNELS, POOLINGS, VALIDATIONS
-from workbench.plots import layers
-from workbench.plots.fixations import fixation_layers
-from workbench.plots.over_stimulus import over_stimulus
+
+_KERNELS = ("adaptive", "fixed")
+_POOLINGS = ("hierarchical", "per_image", "global")
+_VALIDATIONS = ("nested", "loso", "lofo")
+_BANDWIDTHS = ("bandwidth", "pilot_bandwidth")
+_WEIGHTS = ("uniform", "center_bias")
+_MOST_BACKGROUND = 0.999  # the sum of those weights; the rest is the KDE's
+_ASSUMED_DEGREES = 30  # along the longer side, as in a fit
 
 
 def loso(study: xr.Dataset | None = None) -> Dashboard:
-    """Explore leave-one-subject-out densities on a study, or on data chosen in the dashboard."""
+    """Explore leave-one-subject-out densities, with a slider for each bandwidth and weight.
+
+    Parameters
+    ----------
+    study
+        The study to start with; by default the demo. The dashboard also opens the catalogue's
+        datasets and your own table.
+
+    Returns
+    -------
+    A widget, which a notebook shows when it ends a cell. Its ``figure()``, ``table()`` and
+    ``code()`` give what its buttons export.
+
+    Examples
+    --------
+    >>> board = wb.dashboards.loso(wb.simulate_study(3, 5, size=(160, 120)))
+    >>> board.sliders["bandwidth"].value = 12
+    >>> board.table()["bandwidth"].round().tolist()
+    [12.0]
+    """
     return LosoDashboard(study)
-
-
-def _slider(name: str, tooltip: str, low: float, high: float, start: float, digits: str) -> Any:
-    limits = {"min": np.log10(low), "max": np.log10(high), "step": 0.01}
-    return widgets.FloatLogSlider(
-        start, description=name, tooltip=tooltip, readout_format=digits, **limits, **CONTROL
-    )
 
 
 class LosoDashboard(Dashboard):
@@ -40,116 +53,133 @@ class LosoDashboard(Dashboard):
 
     def __init__(self, study: xr.Dataset | None) -> None:
         super().__init__("loso")
-        self.fit: xr.Dataset | None = None
+        self.fit: xr.Dataset | None = None  # of the whole study, once Fit has been pressed
         self.data = StudyPicker(self, study, self._open)
         self.image = ImagePicker(self, self._choose_image)
         self.subject = widgets.Dropdown(description="Held out", **CONTROL)
-        self.kernel = widgets.Dropdown(description="Kernel", options=KERNELS, **CONTROL)
+        self.kernel = widgets.Dropdown(description="Kernel", options=_KERNELS, **CONTROL)
         self.sliders = {
-            "bandwidth": _slider("Bandwidth (px)", "A typical kernel's width", 1, 800, 24, ".1f"),
-            "pilot_bandwidth": _slider("Pilot (px)", "How far crowding reaches", 1, 800, 24, ".1f"),
-            "uniform": _slider("Uniform", "Weight of the uniform density", 1e-4, 1, 0.01, ".4f"),
-            "center_bias": _slider(
-                "Centre bias", "Weight of the centre bias", 1e-4, 1, 0.05, ".4f"
-            ),
+            "bandwidth": _bandwidth_slider("Bandwidth (px)", "A typical kernel's width"),
+            "pilot_bandwidth": _bandwidth_slider("Pilot (px)", "How far crowding reaches"),
+            "uniform": _weight_slider("Uniform", "Weight of the uniform density", 0.01),
+            "center_bias": _weight_slider("Centre bias", "Weight of the centre bias", 0.05),
         }
-        self.pooling = widgets.Dropdown(description="Parameters", options=POOLINGS[:3], **CONTROL)
-        self.validation = widgets.Dropdown(description="Validation", options=VALIDATIONS, **CONTROL)
+        self.pooling = widgets.Dropdown(description="Parameters", options=_POOLINGS, **CONTROL)
+        self.validation = widgets.Dropdown(
+            description="Validation", options=_VALIDATIONS, **CONTROL
+        )
         self.fit_button = self.button("Fit", self._start_fit, "Fit every image of the study")
-        self.fit_button.button_style, self.fit_button.layout.width = "primary", "325px"
-        self.scores, self.canvas = widgets.HTML(layout={"margin": "6px 0 0 8px"}), Canvas()
+        self.fit_button.button_style = "primary"
+        self.fit_button.layout.width = "325px"
+        self.scores = widgets.HTML(layout={"margin": "6px 0 0 8px"})
+        self.canvas = Canvas()
 
-        self.watch(self.sliders.values(), self._redraw)
+        self.watch(self.sliders.values(), self._redraw_density)
         self.watch([self.kernel], self._change_kernel)
         self.watch([self.subject], self._choose_subject)
-        controls = [self.data.choice, self.image, self.subject, self.kernel, *self.sliders.values()]
-        panel = widgets.VBox(
-            [*controls, self.pooling, self.validation, self.fit_button, self.scores]
-        )
+        choosing = [self.data.choice, self.image, self.subject]
+        pinning = [self.kernel, *self.sliders.values()]
+        fitting = [self.pooling, self.validation, self.fit_button]
+        panel = widgets.VBox([*choosing, *pinning, *fitting, self.scores])
         self.arrange(self.data, row(panel, self.canvas))
         self.guard(self.data.choose)()
 
     def _open(self, study: xr.Dataset) -> None:
-        self.study, self.fit, self._center_bias = study, None, center_bias(study)
+        self._center_bias = wb.center_bias(study)
+        self.study = study
+        self.fit = None
         self.image.offer(study.indexes["image"])
-        degree = float(np.median(schema.px_per_degree(study)))
-        for name in ("bandwidth", "pilot_bandwidth"):
-            self.sliders[name].max = np.log10(schema.image_sizes(study).max())
-            self.sliders[name].value = 10 ** round(np.log10(degree), 2)
+        for name in _BANDWIDTHS:
+            self.sliders[name].max = np.log10(_longer_sides(study).max())
+            _move(self.sliders[name], _one_degree(study))
         self._choose_image()
 
     def _choose_image(self) -> None:
         self._one = self.study.sel(image=[self.image.value]).compute()
-        present = pd.unique(self._one["subject"].values[self._one["x"].notnull().values])
-        before = self.subject.value
+        self._longer_side = float(_longer_sides(self._one)[0])
+        present = wb.to_table(self._one, per="fixation")["subject"].unique().tolist()
+        previous = self.subject.value
         self.subject.options = [("nobody", None), *((name, name) for name in present)]
-        self.subject.value = before if before in list(present) else None
+        self.subject.value = previous if previous in present else None
         self._choose_subject()
 
     def _choose_subject(self) -> None:
+        subject = self.subject.value
         if self.fit is not None:
             self._move_sliders_to_fit(self.fit.sel(image=self.image.value))
-        drawn = self._evaluate() + fixation_layers(self._one, self.subject.value)
-        without = f", density without {self.subject.value}" * (self.subject.value is not None)
-        draw = partial(over_stimulus, drawn=drawn, width=520, title=self.image.value + without)
+        self._fit_sliders()
+        title = self.image.value
+        if subject is not None:
+            title += f", density without {subject}"
+        draw = partial(
+            wb.plots.density, densities=self._density(), highlight=subject, title=title, width=520
+        )
         show_picture(self, self.canvas, draw, self._one)
 
     def _move_sliders_to_fit(self, fitted: xr.Dataset) -> None:
-        prefix, fitted = ("", fitted)
+        prefix = ""
         if self.subject.value is not None:
-            prefix, fitted = "fold_", fitted.sel(fold=self.subject.value)
-        for name, slider in self.sliders.items():
-            is_weight = name in fitted.indexes["component"]
-            value = (
-                fitted[f"{prefix}weight"].sel(component=name)
-                if is_weight
-                else fitted[prefix + name]
-            )
-            if np.isfinite(number := float(value)):
-                slider.value = 10 ** round(np.log10(number), 2)  # or the browser would round it
+            prefix = "fold_"
+            fitted = fitted.sel(fold=self.subject.value)
+        for name in _BANDWIDTHS:
+            _move(self.sliders[name], float(fitted[prefix + name]))
+        for name in _WEIGHTS:
+            _move(self.sliders[name], float(fitted[prefix + "weight"].sel(component=name)))
 
     def _change_kernel(self) -> None:
         self.sliders["pilot_bandwidth"].disabled = self.kernel.value == "fixed"
-        self._redraw()
+        self._redraw_density()
 
-    def _redraw(self) -> None:
-        self.canvas.update(dict(enumerate(self._evaluate(), start=1)))
+    def _redraw_density(self) -> None:
+        """Runs at every step of a slider, so it leaves the picture and the fixations alone."""
+        self._fit_sliders()
+        self.canvas.update(wb.plots.density_layers(self._density().values[0]))
 
     def _hold(self) -> dict[str, float]:
-        hold = {name: s.value for name, s in self.sliders.items() if not s.disabled}
-        for name in hold.keys() & {"bandwidth", "pilot_bandwidth"}:
-            hold[name] = min(hold[name], float(schema.image_sizes(self._one).max()))
-        excess = max(1, (hold["uniform"] + hold["center_bias"]) / 0.999)
-        hold |= {name: hold[name] / excess for name in ("uniform", "center_bias")}
+        """The sliders' values, brought within what `fit` accepts and rounded for `code`."""
+        hold = {}
+        for name in _BANDWIDTHS:
+            if not self.sliders[name].disabled:
+                hold[name] = min(self.sliders[name].value, self._longer_side)
+        background = sum(self.sliders[name].value for name in _WEIGHTS)
+        excess = max(1, background / _MOST_BACKGROUND)
+        for name in _WEIGHTS:
+            hold[name] = self.sliders[name].value / excess
         return {name: float(f"{value:.4g}") for name, value in hold.items()}
 
-    def _evaluate(self) -> list[Any]:
-        """Score the sliders' values, and return the density's layers."""
+    def _fit_sliders(self) -> None:
+        """Fit this image with every parameter pinned to its slider, and show the score."""
         self.pinned = wb.fit(
             self._one, kernel=self.kernel.value, hold=self._hold(), center_bias=self._center_bias
         )
         self._show_scores()
-        return layers.density_layers(pooled_or_fold(self.pinned, self.subject.value), "doublings")
+
+    def _density(self) -> xr.DataArray:
+        # One picture is drawn faster here than by threads or a cluster.
+        return wb.densities(self.pinned, without=self.subject.value).compute(
+            scheduler="synchronous"
+        )
 
     def _show_scores(self) -> None:
+        heading = "Held-out bits/fixation"
+        reason = self.pinned["reason"].values[0]
+        if reason:
+            self.scores.value = html_table([heading], [[f"No score: {reason}"]])
+            return
+
         fits = {"sliders": self.pinned}
         if self.fit is not None:
             fits["fitted"] = self.fit.sel(image=[self.image.value])
-        scores = np.concatenate([fit["fixation_log_likelihood"].values for fit in fits.values()])
-        groups = {"all subjects": self._one["x"].notnull().values[0]}
+        scores = [fit["fixation_log_likelihood"].values[0] for fit in fits.values()]
+        is_fixation = ~np.isnan(self.pinned["x"].values[0])
+        groups = {"all subjects": is_fixation}
         if self.subject.value is not None:
-            groups[f"subject {self.subject.value}"] = (
-                self._one["subject"].values[0] == self.subject.value
-            )
-        rows = [
-            [name, *scores[:, own].mean(axis=1).tolist()]
-            for name, own in groups.items()
-            if own.any()
-        ]
-        reason = self.pinned["reason"].values[0]
-        self.scores.value = html_table(
-            ["Held-out bits/fixation", *fits], [[f"No score: {reason}"]] if reason else rows
-        )
+            is_held_out = self.pinned["subject"].values[0] == self.subject.value
+            groups[f"subject {self.subject.value}"] = is_fixation & is_held_out
+        rows = []
+        for name, members in groups.items():
+            rows.append([name, *(float(bits[members].mean()) for bits in scores)])
+        self.scores.value = html_table([heading, *fits], rows)
 
     def _start_fit(self) -> None:
         study = self.study
@@ -160,7 +190,7 @@ class LosoDashboard(Dashboard):
         }
 
         def show(fit: xr.Dataset) -> None:
-            if study is self.study:
+            if study is self.study:  # and not one that was opened meanwhile
                 self.fit = fit
                 self.say(wb.headline(fit))
                 self._choose_subject()
@@ -174,17 +204,50 @@ class LosoDashboard(Dashboard):
         return wb.to_table(self.pinned if self.fit is None else self.fit)
 
     def code(self) -> list[str]:
-        asked = self.fit.attrs if self.fit is not None else {}
-        settings = "".join(
-            f", {k}={asked[k]!r}" for k in ("kernel", "parameters", "validation") if asked
-        )
+        settings = ""
+        if self.fit is not None:
+            for name in ("kernel", "parameters", "validation"):
+                settings += f", {name}={self.fit.attrs[name]!r}"
         subject = self.subject.value
         return [
             self.data.code,
             f"fit = wb.fit(study{settings})",
             f"hold = {self._hold()}",
             f"pinned = wb.fit(study, kernel={self.kernel.value!r}, hold=hold)",
-            "density = wb.densities(pinned"
-            + (")" if subject is None else f", 'folds').sel(fold={subject!r})"),
+            f"density = wb.densities(pinned, without={subject!r})",
             f"wb.plots.density(study, density, {self.image.value!r}, highlight={subject!r})",
         ]
+
+
+def _log_slider(name: str, tooltip: str, **settings: Any) -> widgets.FloatLogSlider:
+    """A slider whose `min`, `max` and step are powers of ten."""
+    return widgets.FloatLogSlider(
+        description=name, tooltip=tooltip, step=0.01, **settings, **CONTROL
+    )
+
+
+def _bandwidth_slider(name: str, tooltip: str) -> widgets.FloatLogSlider:
+    return _log_slider(name, tooltip, value=24, min=0, max=np.log10(800), readout_format=".1f")
+
+
+def _weight_slider(name: str, tooltip: str, start: float) -> widgets.FloatLogSlider:
+    return _log_slider(name, tooltip, value=start, min=-4, max=0, readout_format=".4f")
+
+
+def _move(slider: widgets.FloatLogSlider, value: float) -> None:
+    """Move a slider to the step nearest the value, or the browser would. NaN leaves it alone."""
+    if np.isfinite(value):
+        slider.value = 10 ** round(np.log10(value), 2)
+
+
+def _longer_sides(study: xr.Dataset) -> np.ndarray:
+    return np.maximum(study["width"].values, study["height"].values)
+
+
+def _one_degree(study: xr.Dataset) -> float:
+    """A degree of visual angle on the median image, in pixels."""
+    pixels = _longer_sides(study) / _ASSUMED_DEGREES
+    if "px_per_degree" in study.coords:
+        known = study["px_per_degree"].values
+        pixels = np.where(np.isnan(known), pixels, known)
+    return float(np.median(pixels))

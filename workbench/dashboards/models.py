@@ -1,5 +1,6 @@
 """The models dashboard: a leaderboard against the ceiling, and where each model fails."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -8,54 +9,93 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench import schema
 from workbench.dashboards.common.canvas import Canvas
 from workbench.dashboards.common.dashboard import Dashboard, show_picture
+from workbench.dashboards.common.inputs import checked_study
 from workbench.dashboards.common.layout import CONTROL, row
-from workbench.density.cache import cached_fit
 from workbench.plots import theme
-from workbench.scoring.score import METRICS
+
+Maps = xr.DataArray | Mapping[str, xr.DataArray]
+_METRICS = (
+    "information_gain",
+    "explained",
+    "auc",
+    "sauc",
+    "nss",
+    "cc",
+    "sim",
+    "kl",
+    "log_likelihood",
+)
 
 
-def models(
-    study: xr.Dataset, maps: xr.DataArray, *, ceiling: xr.Dataset | None = None
-) -> Dashboard:
-    """Rank the models in `maps` against a `ceiling` (by default ``fit(study)``), and see their failures."""
-    return ModelsDashboard(schema.require_study(study), schema.by_model(maps), ceiling)
+def models(study: xr.Dataset, maps: Maps, *, ceiling: xr.Dataset | None = None) -> Dashboard:
+    """Rank saliency models against the ceiling, and see the images on which each loses most.
+
+    Parameters
+    ----------
+    study
+        From `read_fixations` or `load_dataset`.
+    maps
+        One or more models' maps from `predict` or `read_maps`, or a mapping from names to maps.
+    ceiling
+        A fit of the study; by default ``fit(study)``.
+
+    Returns
+    -------
+    A widget, as from `loso`. It fills in when its ``worker`` thread has finished the scores.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(4, 5, size=(160, 120))
+    >>> board = wb.dashboards.models(study, {"truth": wb.true_densities(study)})
+    >>> while board.worker.is_alive():
+    ...     board.worker.join()
+    >>> board.model.value
+    'truth'
+    """
+    if not isinstance(maps, xr.DataArray | Mapping):
+        raise ValueError(
+            f"Expected maps from predict or read_maps, but got a {type(maps).__name__}."
+        )
+    return ModelsDashboard(checked_study(study), maps, ceiling)
 
 
 class ModelsDashboard(Dashboard):
     """The leaderboard, the chosen model's worst images, and one of them three ways."""
 
-    def __init__(
-        self, study: xr.Dataset, maps: dict[str, xr.DataArray], ceiling: xr.Dataset | None
-    ) -> None:
+    def __init__(self, study: xr.Dataset, maps: Maps, ceiling: xr.Dataset | None) -> None:
         super().__init__("models")
-        self._study, self._maps, self._given_ceiling = study, maps, ceiling is not None
-        self._densities: dict[str, xr.DataArray] = {}
+        self._study = study
+        self._maps = maps
+        self._ceiling_was_given = ceiling is not None
+        self._densities: dict[str, xr.DataArray] = {}  # of the models that have been calibrated
         self.scores: xr.Dataset | None = None
-        metrics = ["information_gain", "explained", *METRICS[:-1]]
-        self.metric = widgets.Dropdown(description="Metric", options=metrics, **CONTROL)
-        self.model = widgets.Dropdown(description="Model", options=list(maps), **CONTROL)
+
+        self.metric = widgets.Dropdown(description="Metric", options=_METRICS, **CONTROL)
+        self.model = widgets.Dropdown(description="Model", **CONTROL)
         self.image = widgets.Select(description="Bits lost", rows=8, **CONTROL)
-        self.board, self.pictures = Canvas(), (Canvas(), Canvas(), Canvas())
+        self.board = Canvas()
+        self.pictures = Canvas(), Canvas(), Canvas()
         self.watch([self.metric], self._draw_board)
         self.watch([self.model], self._choose_model)
         self.watch([self.image], self._draw_image)
-        self.arrange(
-            row(widgets.VBox([self.metric, self.model, self.image]), self.board),
-            row(*self.pictures),
-        )
+        panel = widgets.VBox([self.metric, self.model, self.image])
+        self.arrange(row(panel, self.board), row(*self.pictures))
 
         def work() -> xr.Dataset:
-            self._ceiling = cached_fit(study) if ceiling is None else ceiling
+            self._ceiling = wb.fit_variant(study, "default") if ceiling is None else ceiling
             return wb.score(study, maps, ceiling=self._ceiling).compute()
 
         self.in_background(work, self._open)
 
     def _open(self, scores: xr.Dataset) -> None:
+        if "model" not in scores.dims:
+            scores = scores.expand_dims("model")
         self.scores = scores
-        self.model.value = scores["information_gain"].mean("image").to_series().idxmax()
+        gains = scores["information_gain"].mean("image").to_series()
+        self.model.options = gains.index.tolist()
+        self.model.value = gains.idxmax()
         self._draw_board()
         self._choose_model()
 
@@ -63,67 +103,83 @@ class ModelsDashboard(Dashboard):
         if self.scores is not None:
             self.board.show(wb.plots.leaderboard(self.scores, self.metric.value, size=(380, 160)))
 
+    def _chosen_maps(self) -> xr.DataArray:
+        """The chosen model's maps. The drop-down lists the models in the order of the maps."""
+        if isinstance(self._maps, Mapping):
+            return list(self._maps.values())[self.model.index]
+        if "model" not in self._maps.dims:
+            return self._maps
+        own = self._maps.isel(model=self.model.index)
+        kinds = set(self._maps["kind"].values.flat) if "kind" in own.coords else set()
+        if len(kinds) > 1:  # the stack's attribute is then, at best, that of its first model
+            own = own.assign_attrs(kind=own["kind"].item())
+        return own
+
     def _choose_model(self) -> None:
-        if (scores := self.scores) is None:
-            return
         name = self.model.value
-
-        def show(densities: xr.DataArray) -> None:
-            self._densities[name], self._shown = densities, name
-            worst = wb.failures(scores.sel(model=[name]), scores.sizes["image"])
-            self.image.options = [
-                (f"{loss:.2f}  {image}", image) for image, loss in worst[["image", "loss"]].values
-            ]
-            self.image.index = 0
-            self._draw_image()
-            self.say(self._caption(scores.sel(model=name)))
-
         if name in self._densities:
-            show(self._densities[name])
+            self._show_model(name, self._densities[name])
         else:
-            self.in_background(lambda: wb.calibrate(self._study, self._maps[name]), show)
+            calibrate = partial(wb.calibrate, self._study, self._chosen_maps())
+            self.in_background(calibrate, partial(self._show_model, name))
 
-    def _caption(self, scores: xr.Dataset) -> str:
-        means = wb.summarize(scores)["mean"].to_series()
-        text = f"{self._shown} explains {means['explained']:.0%} of the ceiling's gain"
-        if "explained_without_model" in means:
-            text += f", or {means['explained_without_model']:.0%} of the ceiling without its model"
-        return f"{text}. Red: people look there more than it expects."
+    def _show_model(self, name: str, densities: xr.DataArray) -> None:
+        self._densities[name] = densities
+        self._shown = name
+        scores = self._finished_scores()
+        worst = wb.failures(scores.sel(model=[name]), scores.sizes["image"])
+        self.image.options = [
+            (f"{failure.loss:.2f}  {failure.image}", failure.image)
+            for failure in worst.itertuples()
+        ]
+        self.image.index = 0
+        self._draw_image()
+        self.say(_caption(name, scores.sel(model=name)))
 
     def _draw_image(self) -> None:
-        fit = self._ceiling.sel(image=[self.image.value])
-        model = self._densities[self._shown].sel(image=[self.image.value]).compute()
+        image = self.image.value
+        fit = self._ceiling.sel(image=[image])
+        people = wb.densities(fit, "local")
+        model = self._densities[self._shown].sel(image=[image]).compute()
+        gains = wb.information_gain_maps(fit, model)
         drawings = (
-            partial(
-                wb.plots.density,
-                densities=wb.densities(fit, "local"),
-                title=f"People on {self.image.value}",
-            ),
+            partial(wb.plots.density, densities=people, title=f"People on {image}"),
             partial(wb.plots.density, densities=model, title=self._shown),
-            partial(
-                wb.plots.pixel_gain,
-                gains=wb.information_gain_maps(fit, model),
-                title="Information gain",
-            ),
+            partial(wb.plots.pixel_gain, gains=gains, title="Information gain"),
         )
         for canvas, draw in zip(self.pictures, drawings, strict=True):
             show_picture(self, canvas, partial(draw, width=240, axes=False), fit)
+
+    def _finished_scores(self) -> xr.Dataset:
+        if self.scores is None:
+            raise ValueError("There are no scores yet.")
+        return self.scores
 
     def figure(self) -> Any:
         return theme.side_by_side([canvas.figure for canvas in (self.board, *self.pictures)], 2)
 
     def table(self) -> pd.DataFrame:
-        if self.scores is None:
-            raise ValueError("There are no scores yet.")
-        return wb.to_table(self.scores)
+        return wb.to_table(self._finished_scores())
 
     def code(self) -> list[str]:
-        one = "maps" if len(self._maps) == 1 else f"maps.sel(model={self.model.value!r})"
+        chosen = "maps"
+        if isinstance(self._maps, Mapping):
+            chosen = f"maps[{self.model.value!r}]"
+        elif self._maps.sizes.get("model", 1) > 1:
+            chosen = f"maps.sel(model={self.model.value!r})"
         return [
             "# `study` and `maps` are the notebook's",
-            "# and so is `ceiling`" if self._given_ceiling else "ceiling = wb.fit(study)",
+            "# and so is `ceiling`" if self._ceiling_was_given else "ceiling = wb.fit(study)",
             "scores = wb.score(study, maps, ceiling=ceiling)",
-            f"gains = wb.information_gain_maps(ceiling, {one})",
+            f"gains = wb.information_gain_maps(ceiling, {chosen})",
             f"board = wb.plots.leaderboard(scores, {self.metric.value!r})",
             f"board + wb.plots.pixel_gain(study, gains, {self.image.value!r})",
         ]
+
+
+def _caption(name: str, scores: xr.Dataset) -> str:
+    means = wb.summarize(scores)["mean"].to_series()
+    text = f"{name} explains {means['explained']:.0%} of the ceiling's gain"
+    if "explained_without_model" in means:
+        text += f", or {means['explained_without_model']:.0%} of the ceiling without its model"
+    return f"{text}. Red: people look there more than it expects."

@@ -9,38 +9,49 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench import schema
 from workbench.dashboards.common.canvas import Canvas
 from workbench.dashboards.common.dashboard import Dashboard, show_picture
+from workbench.dashboards.common.inputs import checked
 from workbench.dashboards.common.layout import CONTROL, row
-from workbench.density.fitted import pooled_or_fold
-from workbench.plots import layers, theme
-from workbench.plots.fixations import fixation_layers
-from workbench.plots.over_stimulus import over_stimulus
+from workbench.plots import theme
 
 
 def video(fit: xr.Dataset) -> Dashboard:
-    """Browse a fit of video frames, such as ``wb.fit(wb.load_dataset("hevc-video"))``."""
-    frames = schema.require(
-        schema.require_fit(fit), ("video", "time"), "a fit of split_frames(study)"
-    )
-    return VideoDashboard(frames)
+    """Step through the densities of a video's frames, beside its consistency over time.
+
+    Parameters
+    ----------
+    fit
+        A fit of frames, such as ``wb.fit(wb.load_dataset("hevc-video"))``.
+
+    Returns
+    -------
+    A widget, as from `loso`.
+
+    Examples
+    --------
+    >>> frames = wb.split_frames(wb.simulate_study(2, 5, size=(160, 120)), fps=4)
+    >>> wb.dashboards.video(wb.fit(frames)).video.options
+    ('simulated-01', 'simulated-02')
+    """
+    names = ("log_likelihood", "weight", "video", "time")
+    return VideoDashboard(checked(fit, "image", names, "a fit of split_frames(study)"))
 
 
 class VideoDashboard(Dashboard):
-    """One frame's density above its clip's scores."""
+    """One frame's density beside its clip's scores."""
 
     def __init__(self, fit: xr.Dataset) -> None:
         super().__init__("video")
         self.fit = fit
-        self.video = widgets.Dropdown(
-            description="Video", options=list(pd.unique(fit["video"].values)), **CONTROL
-        )
+        self._scores = wb.to_table(fit)  # one row a frame
+        videos = self._scores["video"].unique().tolist()
+        self.video = widgets.Dropdown(description="Video", options=videos, **CONTROL)
         self.time = widgets.SelectionSlider(
-            description="Time (s)", options=[0], style=CONTROL["style"]
+            description="Time (s)", options=[0], style=CONTROL["style"], layout={"width": "560px"}
         )
-        self.time.layout.width = "560px"
-        self.frame, self.curve = Canvas(), self.canvas_with_tap(self._jump)
+        self.frame = Canvas()
+        self.curve = self.new_canvas(on_tap=self._jump)
         self.watch([self.video], self._choose_video)
         self.watch([self.time], self._draw)
         self.arrange(row(self.video, self.time), row(self.frame, self.curve))
@@ -48,10 +59,13 @@ class VideoDashboard(Dashboard):
 
     def _choose_video(self) -> None:
         clip = self.fit.isel(image=self.fit["video"].values == self.video.value)
+        # A saliency model's maps are large, so they stay lazy while the rest is loaded.
         self._clip = clip.drop_vars("model_density", errors="ignore").compute()
-        self._models = clip.get("model_density")
-        self.time.options = [(f"{ms / 1000:.2f}", n) for n, ms in enumerate(clip["time"].values)]
-        self.time.index = len(self.time.options) // 4
+        if "model_density" in clip:
+            self._clip["model_density"] = clip["model_density"]
+        seconds = clip["time"].values / 1000
+        self.time.options = [(f"{time:.2f}", frame) for frame, time in enumerate(seconds)]
+        self.time.index = len(seconds) // 4
         self._draw()
 
     def _jump(self, time: float, _: float) -> None:
@@ -60,22 +74,15 @@ class VideoDashboard(Dashboard):
 
     def _draw(self) -> None:
         one = self._clip.isel(image=[self.time.index])
-        if self._models is not None:
-            one = one.assign(model_density=self._models.isel(image=[self.time.index]))
-        drawn = layers.density_layers(pooled_or_fold(one, None), "doublings")
-        draw = partial(
-            over_stimulus,
-            drawn=drawn + fixation_layers(one, None),
-            width=480,
-        )
-        show_picture(self, self.frame, draw, one)
+        density = wb.densities(one).compute(scheduler="synchronous")
+        show_picture(self, self.frame, partial(wb.plots.density, densities=density, width=480), one)
         self.curve.show(wb.plots.over_time(self._clip, now=one["time"].item(), size=(300, 270)))
 
     def figure(self) -> Any:
         return theme.side_by_side([self.frame.figure, self.curve.figure], 2)
 
     def table(self) -> pd.DataFrame:
-        return wb.to_table(self._clip)
+        return self._scores[self._scores["video"] == self.video.value].reset_index(drop=True)
 
     def code(self) -> list[str]:
         frame = self._clip["image"].values[self.time.index]

@@ -1,4 +1,4 @@
-"""Scores as charts."""
+"""The parts that charts of scores share: axes, titles, and estimates with intervals."""
 
 import textwrap
 from itertools import cycle
@@ -10,26 +10,23 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.plots.theme import (
-    GREY,
-    PALETTE,
-    dots,
-    framed,
-    lines,
-)
+from workbench.plots.theme import GREY, PALETTE, dots, framed, lines
 
-_NAMES = {
+_METRIC_NAMES = {
     "loss": "loss",
     "log_likelihood": "log-likelihood",
     "information_gain": "information gain",
     "explained": "share of the explainable gain",
+    "sauc": "sAUC",
 }
+_TITLE_LETTER_WIDTH = 7  # screen pixels, on average
+_ROW_HEIGHT = 0.6  # of the distance between rows, shared by a row's series
 
 
 def metric_label(metric: str) -> str:
     """A metric's name and unit, for an axis."""
-    unit = schema.MEANINGS.get(metric, ("", "1"))[1]
-    name = _NAMES.get(metric, "sAUC" if metric == "sauc" else metric.upper())
+    name = _METRIC_NAMES.get(metric, metric.upper())
+    _, unit = schema.MEANINGS.get(metric, ("", "1"))
     return name if unit == "1" else f"{name} ({unit})"
 
 
@@ -38,8 +35,17 @@ def limits(*values: Any, margin: float = 0.06) -> tuple[float, float]:
     joined = np.concatenate([np.ravel(part) for part in values], dtype=float)
     finite = joined[np.isfinite(joined)]
     low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
-    room = margin * (high - low) or 0.5
+    room = margin * (high - low) if high > low else 0.5
     return float(low - room), float(high + room)
+
+
+def with_interval(result: xr.Dataset, title: str, width: int) -> str:
+    """A title that goes on to say which intervals the figure holds, wrapped to `width` pixels."""
+    parts = [title]
+    if "interval" in result.coords:
+        parts.extend(pd.unique(result["interval"].values.ravel()))
+    wrapper = textwrap.TextWrapper(width // _TITLE_LETTER_WIDTH, break_on_hyphens=False)
+    return "\n".join(wrapper.fill(part) for part in parts)
 
 
 def forest(
@@ -51,18 +57,20 @@ def forest(
     size: tuple[int, int] = (360, 260),
 ) -> hv.Overlay:
     """Estimates with intervals, from the columns row, series, mean, low and high."""
-    rows, series = list(pd.unique(table["row"])), list(pd.unique(table["series"]))
+    rows = pd.Index(list(pd.unique(table["row"])))
+    series = list(pd.unique(table["series"]))
     drawn = []
+    in_view = [table[["mean", "low", "high"]]]
     if reference is not None:
-        drawn.append(
-            lines(hv.Curve([(reference, -1), (reference, len(rows))]), GREY, 1.5, dashed=True)
-        )
-    for n, (name, colour) in enumerate(zip(series, cycle(PALETTE), strict=False)):
+        vertical = hv.Curve([(reference, -1), (reference, len(rows))])
+        drawn.append(lines(vertical, GREY, 1.5, dashed=True))
+        in_view.append(reference)
+
+    middle = (len(series) - 1) / 2
+    for number, (name, colour) in enumerate(zip(series, cycle(PALETTE))):
         own = table[table["series"] == name]
-        nudge = 0.6 * (n - (len(series) - 1) / 2) / len(series)
-        own = own.assign(
-            place=pd.Index(rows).get_indexer(own["row"]) + nudge, row=own["row"].map(str)
-        )
+        offset = _ROW_HEIGHT * (number - middle) / len(series)
+        own = own.assign(place=rows.get_indexer(own["row"]) + offset, row=own["row"].map(str))
         bars = hv.Segments((own["low"], own["place"], own["high"], own["place"]))
         points = hv.Points(own, ["mean", "place"], ["row", "low", "high"], label=str(name))
         drawn += [lines(bars, colour), dots(points, colour, 8)]
@@ -70,7 +78,7 @@ def forest(
         drawn,
         title,
         size,
-        xlim=limits(table[["mean", "low", "high"]], [np.nan if reference is None else reference]),
+        xlim=limits(*in_view),
         ylim=(-0.6, len(rows) - 0.4),
         invert_yaxis=True,
         yticks=list(enumerate(map(str, rows))),
@@ -78,9 +86,3 @@ def forest(
         ylabel="",
         legend="right" if len(series) > 1 else None,
     )
-
-
-def with_interval(result: xr.Dataset, title: str) -> str:
-    """A title that goes on to say which intervals the figure holds."""
-    kinds = pd.unique(result["interval"].values.ravel()) if "interval" in result.coords else []
-    return "\n".join([title, *(textwrap.fill(kind, 38) for kind in kinds)])

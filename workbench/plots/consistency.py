@@ -1,6 +1,4 @@
-"""Figures of inter-observer consistency."""
-
-from typing import Any
+"""Figures of inter-observer consistency: by image, by number of observers, and over time."""
 
 import holoviews as hv
 import numpy as np
@@ -9,17 +7,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.plots.charts import limits, metric_label, with_interval
-from workbench.plots.theme import (
-    BLUE,
-    GREY,
-    INK,
-    ORANGE,
-    dots,
-    framed,
-    lines,
-    styled,
-    titled,
-)
+from workbench.plots.theme import BLUE, GREY, INK, ORANGE, dots, framed, lines, styled, titled
 
 
 def per_image_gain(
@@ -31,65 +19,96 @@ def per_image_gain(
     highlight: str | None = None,
     size: tuple[int, int] = (360, 260),
 ) -> hv.Overlay:
-    """Each image's gain from one variant, step or model to another, against its score before."""
-    table = gain_table(scores, before, after, metric).reset_index()
+    """Each image's gain from one variant, step or model to another, against its score before.
+
+    Parameters
+    ----------
+    scores
+        From `ioc_variants`, `ladder` or `score`, with one dimension beside ``image``.
+    before, after
+        Two labels of that dimension. The gain is `after` minus `before`.
+    metric
+        One of the scores.
+    highlight
+        An image to mark.
+    size
+        The width and height inside the axes, in screen pixels.
+
+    Returns
+    -------
+    A point for each image, and a dashed line at no gain.
+
+    Examples
+    --------
+    >>> scores = wb.ioc_variants(wb.simulate_study(4, 5), ["baseline", "default"])
+    >>> figure = wb.plots.per_image_gain(scores, "baseline", "default", highlight="simulated-03")
+    >>> len(figure.Points.Images), figure.Points.Marked["image"].tolist()
+    (4, ['simulated-03'])
+    """
+    if scores[metric].ndim != 2:
+        raise ValueError(
+            f"Select until one dimension is left beside image, not {scores[metric].dims}."
+        )
+    values = scores[metric].transpose("image", ...).to_pandas()
+    schema.check_names("before and after", (before, after), values.columns)
+    table = pd.DataFrame({"before": values[before], "gain": values[after] - values[before]})
+    table = table.reset_index()
+
     points = hv.Points(table, ["before", "gain"], ["image"], label="images")
-    marked = hv.Points(
-        table[table["image"] == highlight], ["before", "gain"], ["image"], label="marked"
-    )
-    across = limits(table["before"])
-    zero = lines(hv.Curve([(across[0], 0), (across[1], 0)]), GREY, 1.5, dashed=True)
+    marked = points.clone(table[table["image"] == highlight], label="marked")
+    left, right = limits(table["before"])
+    zero = lines(hv.Curve([(left, 0), (right, 0)]), GREY, 1.5, dashed=True)
     return framed(
         [zero, dots(points, BLUE, 6, alpha=0.7), dots(marked, ORANGE, 11, edge=INK)],
         titled(scores, f"{after} − {before}"),
         size,
-        xlim=across,
-        ylim=limits(table["gain"], [0]),
+        xlim=(left, right),
+        ylim=limits(table["gain"], 0),
         xlabel=f"{before}: {metric_label(metric)}",
         ylabel="gain (bit/fixation)" if "bit" in metric_label(metric) else "gain",
     )
 
 
-def gain_table(scores: xr.Dataset, before: str, after: str, metric: str) -> pd.DataFrame:
-    """Each image's score under `before`, and its gain under `after`."""
-    if scores[metric].ndim != 2:
-        raise ValueError(
-            f"Select until one dimension is left beside image, not {scores[metric].dims}."
-        )
-    table = scores[metric].transpose("image", ...).to_pandas()
-    schema.check_names("before and after", (before, after), table.columns)
-    return pd.DataFrame({"before": table[before], "gain": table[after] - table[before]})
-
-
-def band(x: Any, low: Any, high: Any, colour: str) -> hv.Area:
-    """An interval along a curve."""
-    area = hv.Area((x, low, high), vdims=["low", "high"])
-    return styled(area, {"line_width": 0}, {"linewidth": 0}, color=colour, alpha=0.2)
-
-
 def observers(curve: xr.Dataset) -> hv.Overlay:
-    """The result of `observer_curve`: measured points, the fitted curve, and its limit."""
-    count = curve["observers"].values
-    x = np.log2(count)
+    """How the ceiling rises with the number of observers.
+
+    Parameters
+    ----------
+    curve
+        From `observer_curve`.
+
+    Returns
+    -------
+    The measured points, the fitted curve with its interval, and its limit as a dashed line. Each
+    step along the axis doubles the number of observers.
+
+    Examples
+    --------
+    >>> figure = wb.plots.observers(wb.observer_curve(wb.simulate_study(4, 8)))
+    >>> [layer.label for layer in figure if layer.label]
+    ['extrapolated', 'limit', 'measured']
+    """
+    counts = curve["observers"].values
+    x = np.log2(counts)
+    limit = float(curve["limit"])
+    band = hv.Area((x, curve["low"].values, curve["high"].values), vdims=["low", "high"])
+    fitted = hv.Curve((x, curve["extrapolated"].values), label="extrapolated")
+    level = hv.Curve([(x[0], limit), (x[-1], limit)], label="limit")
+    measured = hv.Points(
+        (x, curve["log_likelihood"].values, counts), vdims="observers", label="measured"
+    )
+    drawn = [
+        styled(band, {"line_width": 0}, {"linewidth": 0}, color=BLUE, alpha=0.2),
+        lines(fitted, BLUE),
+        lines(level, GREY, dashed=True),
+        dots(measured, INK, 7),
+    ]
+    title = titled(curve, "The ceiling against the number of observers")
+    width = 420
     return framed(
-        [
-            band(x, curve["low"].values, curve["high"].values, BLUE),
-            lines(hv.Curve((x, curve["extrapolated"].values), label="extrapolated"), BLUE),
-            lines(
-                hv.Curve((x[[0, -1]], [float(curve["limit"])] * 2), label="limit"),
-                GREY,
-                dashed=True,
-            ),
-            dots(
-                hv.Points(
-                    (x, curve["log_likelihood"].values, count), vdims="observers", label="measured"
-                ),
-                INK,
-                7,
-            ),
-        ],
-        with_interval(curve, titled(curve, "The ceiling against the number of observers")),
-        (420, 260),
+        drawn,
+        with_interval(curve, title, width),
+        (width, 260),
         xticks=[(power, str(2**power)) for power in range(int(x[-1]) + 1)],
         xlabel="observers",
         ylabel=metric_label("log_likelihood"),
@@ -105,20 +124,49 @@ def over_time(
     now: float | None = None,
     size: tuple[int, int] = (560, 160),
 ) -> hv.Overlay:
-    """A score over the frames of one video (by default the first); `now` marks a time in ms."""
+    """A score over the frames of one video.
+
+    Parameters
+    ----------
+    scores
+        A fit, or scores, of the frames from `split_frames`.
+    video
+        Its label; by default the first.
+    metric
+        One of the scores.
+    now
+        A time in ms to mark with a vertical line.
+    size
+        The width and height inside the axes, in screen pixels.
+
+    Returns
+    -------
+    The score against each frame's time in ms.
+
+    Examples
+    --------
+    >>> frames = wb.split_frames(wb.simulate_study(2, 5), fps=4)
+    >>> figure = wb.plots.over_time(wb.fit(frames), now=500)
+    >>> figure.Curve.Score["x"][:3].tolist()
+    [0.0, 250.0, 500.0]
+    """
     scores = schema.require(scores, ("video", "time", metric), "a fit or scores of video frames")
     videos = scores["video"].values
-    video = videos[0] if video is None else video
+    if video is None:
+        video = videos[0]
     schema.check_choice("video", video, pd.unique(videos))
-    time, values = (scores[name].values[videos == video] for name in ("time", metric))
-    vertical = limits(values)
-    cursor = hv.Curve(([np.nan if now is None else now] * 2, vertical), label="now")
+    time = scores["time"].values[videos == video]
+    values = scores[metric].values[videos == video]
+
+    bottom, top = limits(values)
+    cursor_time = np.nan if now is None else now  # a line at NaN is not drawn
+    cursor = hv.Curve([(cursor_time, bottom), (cursor_time, top)], label="now")
     return framed(
         [lines(hv.Curve((time, values), label="score"), BLUE, 1.5), lines(cursor, ORANGE)],
         titled(scores, f"{video}: {metric_label(metric)}"),
         size,
         xlim=limits(time, margin=0.01),
-        ylim=vertical,
+        ylim=(bottom, top),
         xlabel="time (ms)",
         ylabel="",
     )

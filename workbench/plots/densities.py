@@ -1,4 +1,4 @@
-"""Fixations, scanpaths and densities over the stimulus."""
+"""Figures of fitted densities: over the stimulus, and the weights of their components."""
 
 from collections.abc import Sequence
 
@@ -11,13 +11,13 @@ from workbench.io.pixels import select_image
 from workbench.plots import layers
 from workbench.plots.fixations import fixation_layers
 from workbench.plots.over_stimulus import over_stimulus
-from workbench.plots.theme import (
-    PALETTE,
-    framed,
-    lines,
-    side_by_side,
-    titled,
-)
+from workbench.plots.theme import PALETTE, framed, lines, side_by_side, titled, translucent
+
+STYLES = ("doublings", "heatmap", "shared_heatmap", "quantiles")
+DOUBLINGS = 2.0 ** np.arange(8)  # times the uniform density
+SHARED_SCALE = 64  # times the uniform density
+QUANTILES = np.array([0.95, 0.75, 0.5, 0.25])
+_LOWEST_LOG_WEIGHT = -4
 
 
 def density(
@@ -48,32 +48,61 @@ def density(
     highlight
         A subject whose fixations are marked.
     title, width, axes
-        The heading, the picture's width on the screen, and whether it has axes.
+        The heading, the picture's largest width in screen pixels, and whether it has axes.
+
+    Returns
+    -------
+    The picture in muted colours, under the density and the fixations.
+
+    Examples
+    --------
+    >>> fit = wb.fit(wb.simulate_study(2, 5, size=(160, 120)))
+    >>> [layer.label for layer in wb.plots.density(fit, wb.densities(fit))]
+    ['stimulus', 'shading', 'contours', 'fixations', 'highlighted']
     """
     one = select_image(study, image)
-    drawn = layers.density_layers(_density_of(one, densities), style)
-    return over_stimulus(
-        one, drawn + fixation_layers(one, highlight), width, title=title, axes=axes
-    )
+    drawn = [*density_layers(_density_of(one, densities), style), *fixation_layers(one, highlight)]
+    return over_stimulus(one, drawn, width, title=title, axes=axes)
 
 
 def density_styles(
     study: xr.Dataset, densities: xr.DataArray, images: str | Sequence[str] | None = None
 ) -> hv.Layout:
-    """The four density styles side by side, with a row for each of `images`."""
+    """The four styles of `density` side by side.
+
+    Parameters
+    ----------
+    study
+        A study or a fit.
+    densities
+        Densities or maps over (image, y, x), such as ``wb.densities(fit)``.
+    images
+        One or more labels; by default the study's first.
+
+    Returns
+    -------
+    A row of four figures for each image.
+
+    Examples
+    --------
+    >>> fit = wb.fit(wb.simulate_study(2, 5, size=(160, 120)))
+    >>> wb.plots.density_styles(fit, wb.densities(fit), fit.image.values).shape
+    (2, 4)
+    """
+    labels = [images] if images is None or isinstance(images, str) else images
     figures = []
-    for image in [images] if images is None or isinstance(images, str) else images:
+    for image in labels:
         one = select_image(study, image)
         values = _density_of(one, densities)
-        for style in layers.STYLES:
-            drawn = layers.density_layers(values, style)
-            figures.append(
-                over_stimulus(one, drawn, 190, title=style.replace("_", " "), axes=False)
-            )
-    return side_by_side(figures, len(layers.STYLES))
+        for style in STYLES:
+            drawn = list(density_layers(values, style))
+            title = style.replace("_", " ")
+            figures.append(over_stimulus(one, drawn, 190, title=title, axes=False))
+    return side_by_side(figures, len(STYLES))
 
 
 def _density_of(one: xr.Dataset, densities: xr.DataArray) -> np.ndarray:
+    """The density of a study's only image, at that image's size and summing to 1."""
     own = schema.for_images(densities, one, "densities").compute()
     if own.isnull().all():  # the image has no fit
         return np.zeros(schema.map_shape(one), np.float32)
@@ -81,20 +110,117 @@ def _density_of(one: xr.Dataset, densities: xr.DataArray) -> np.ndarray:
     return schema.normalise(values, schema.kind_of(densities), np.empty_like(values))
 
 
+def density_layers(density: np.ndarray, style: str = "doublings") -> hv.Overlay:
+    """Only the shading and contours of `density`, to lay over a figure or redraw it quickly.
+
+    Parameters
+    ----------
+    density
+        One image's density over (y, x), with a value for each pixel and a sum of 1. NaN counts
+        as 0.
+    style
+        As in `density`.
+
+    Returns
+    -------
+    The layers ``shading`` and ``contours``, in the image's pixels.
+
+    Examples
+    --------
+    >>> study = wb.simulate_study(2, 5, size=(160, 120))
+    >>> values = wb.densities(wb.fit(study))[0].values
+    >>> figure = wb.plots.fixations(study) * wb.plots.density_layers(values)
+    >>> [layer.label for layer in figure]
+    ['stimulus', 'fixations', 'highlighted', 'shading', 'contours']
+    """
+    schema.check_choice("style", style, STYLES)
+    density = np.asarray(density)
+    if density.ndim != 2:
+        raise ValueError(
+            f"density must be over (y, x), not of shape {density.shape}. Select one image."
+        )
+    height, width = density.shape
+    relative = layers.times_uniform(density)
+    name = "density over uniform"
+    if style == "doublings":
+        levels = DOUBLINGS
+        shown, scale = _bands(relative, levels, [f"{level:g}×" for level in levels])
+    elif style == "quantiles":
+        name = "share of the mass inside"
+        levels = _quantile_levels(relative)
+        shown, scale = _bands(relative, levels, [f"{share:.0%}" for share in QUANTILES])
+    else:
+        levels = np.array([])
+        top = SHARED_SCALE if style == "shared_heatmap" else relative.max()
+        shown, scale = _heatmap(relative, top or 1)
+    shading = layers.shading(shown, width, height, name, **scale)
+    return hv.Overlay([shading, layers.contours(relative, levels, width, height)])
+
+
+def _bands(relative: np.ndarray, levels: np.ndarray, names: list[str]) -> tuple[np.ndarray, dict]:
+    """How many of the levels each pixel reaches, and the colour scale for those counts."""
+    counts = np.zeros(relative.shape, np.uint8)
+    for level in levels.astype(np.float32):
+        counts += relative >= level
+    scale = {
+        "cmap": [layers.TRANSPARENT, *translucent("viridis", len(levels), (0.3, 0.7))],
+        "clim": (0, len(levels) + 1),
+        "ticks": list(enumerate(names, start=1)),
+    }
+    return counts, scale
+
+
+def _heatmap(relative: np.ndarray, top: float) -> tuple[np.ndarray, dict]:
+    """Each pixel as a byte that reaches 255 at `top`, and the colour scale for those bytes."""
+    shown = np.minimum(relative * (255 / top), 255).astype(np.uint8)
+    scale = {
+        "cmap": translucent("viridis", 256, (0, 0.95)),
+        "clim": (0, 255),
+        "ticks": [(255 * share, f"{top * share:.3g}×") for share in (0, 0.25, 0.5, 0.75, 1)],
+    }
+    return shown, scale
+
+
+def _quantile_levels(relative: np.ndarray) -> np.ndarray:
+    """For each of QUANTILES, the level above which that share of the mass lies."""
+    falling = np.sort(relative, axis=None)[::-1]
+    mass = np.cumsum(falling, dtype=float)
+    levels = falling[np.searchsorted(mass, QUANTILES * mass[-1])]
+    return levels + 1e-20  # so that a density of zero is inside no contour
+
+
 def weights(fit: xr.Dataset) -> hv.Overlay:
-    """The distribution of each component's weight over the images."""
+    """The distribution of each component's weight over the images.
+
+    Parameters
+    ----------
+    fit
+        From `fit`.
+
+    Returns
+    -------
+    The outline of a histogram for each component, on a logarithmic axis. Weights below 0.0001 count
+    as 0.0001.
+
+    Examples
+    --------
+    >>> [layer.label for layer in wb.plots.weights(wb.fit(wb.simulate_study(4, 5)))]
+    ['kde', 'uniform', 'center_bias']
+    """
     table = schema.require_fit(fit)["weight"].dropna("image", how="all").fillna(0).to_pandas()
-    edges = np.linspace(-4, 0, 41)
-    counts = {name: np.histogram(np.log10(table[name].clip(1e-4, 1)), edges)[0] for name in table}
-    drawn = [
-        lines(hv.Curve((edges.repeat(2), np.pad(count.repeat(2), 1)), label=name), colour)
-        for (name, count), colour in zip(counts.items(), PALETTE, strict=False)
-    ]
+    log_weights = np.log10(table.clip(10.0**_LOWEST_LOG_WEIGHT, 1))
+    edges = np.linspace(_LOWEST_LOG_WEIGHT, 0, 41)
+    drawn = []
+    for component, colour in zip(log_weights, PALETTE, strict=False):
+        counts, _ = np.histogram(log_weights[component], edges)
+        # The outline has two corners at each edge, and starts and ends at zero.
+        outline = hv.Curve((edges.repeat(2), np.pad(counts.repeat(2), 1)), label=component)
+        drawn.append(lines(outline, colour))
     return framed(
         drawn,
         titled(fit, "Mixture weights"),
         (420, 220),
-        xticks=[(power, f"{10.0**power:g}") for power in range(-4, 1)],
+        xticks=[(power, f"{10.0**power:g}") for power in range(_LOWEST_LOG_WEIGHT, 1)],
         xlabel="weight",
         ylabel="images",
         legend="right",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import cycle
 
 import holoviews as hv
+import pandas as pd
 import xarray as xr
 
 from workbench import schema
@@ -11,13 +12,37 @@ from workbench.io.export import to_table
 from workbench.io.pixels import select_image
 from workbench.plots import layers
 from workbench.plots.over_stimulus import over_stimulus
-from workbench.plots.theme import INK, ORANGE, PALETTE, lines
+from workbench.plots.theme import INK, ORANGE, PALETTE, dots, lines
+
+_DEFAULT_SUBJECTS = 5
 
 
 def fixations(
     study: xr.Dataset, image: str | None = None, *, highlight: str | None = None, width: int = 560
 ) -> hv.Overlay:
-    """One image (by default the first) with its fixations; `highlight` names a subject to mark."""
+    """One image with its fixations.
+
+    Parameters
+    ----------
+    study
+        A study or a fit.
+    image
+        Its label; by default the study's first.
+    highlight
+        A subject whose fixations are marked.
+    width
+        The picture's largest width, in screen pixels.
+
+    Returns
+    -------
+    The picture, or grey if the study has none, with a dot for each fixation.
+
+    Examples
+    --------
+    >>> figure = wb.plots.fixations(wb.simulate_study(1, 4, 10), highlight="sim01")
+    >>> len(figure.Points.Fixations), len(figure.Points.Highlighted)
+    (30, 10)
+    """
     one = select_image(schema.require_study(study), image)
     return over_stimulus(one, fixation_layers(one, highlight), width, muted=False)
 
@@ -29,37 +54,64 @@ def scanpaths(
     subjects: Sequence[str] | None = None,
     width: int = 560,
 ) -> hv.Overlay:
-    """The order of the fixations on one image, for `subjects` (by default the first five).
+    """The order of the fixations on one image.
 
-    A ring marks where each trial starts.
+    Parameters
+    ----------
+    study
+        A study or a fit.
+    image
+        Its label; by default the study's first.
+    subjects
+        Whose scanpaths are drawn. By default the first five, since more are hard to follow.
+    width
+        The picture's largest width, in screen pixels.
+
+    Returns
+    -------
+    The picture with a colour for each subject, and a ring where each trial starts.
+
+    Examples
+    --------
+    >>> figure = wb.plots.scanpaths(wb.simulate_study(1, 4, 10), subjects=["sim02"])
+    >>> figure.Points.Sim02["subject"][:2].tolist()
+    ['sim02', 'sim02']
     """
     one = select_image(schema.require_study(study), image)
     rows = to_table(one, per="fixation").sort_values("order", kind="stable")
     present = sorted(rows["subject"].unique())
-    chosen = (
-        present[:5] if subjects is None else [subjects] if isinstance(subjects, str) else subjects
-    )
+    if subjects is None:
+        subjects = present[:_DEFAULT_SUBJECTS]
+    elif isinstance(subjects, str):
+        subjects = [subjects]
+
     drawn = []
-    for subject, colour in zip(chosen, cycle(PALETTE), strict=False):
+    for subject, colour in zip(subjects, cycle(PALETTE)):
         schema.check_choice("A subject", subject, present)
         own = rows[rows["subject"] == subject]
         trials = own.groupby("trial", dropna=False)
-        paths = hv.Path([trial[["x", "y"]].to_numpy() for _, trial in trials], [layers.X, layers.Y])
+        paths = hv.Path([trial[["x", "y"]].to_numpy() for _, trial in trials], layers.XY)
         drawn += [
             lines(paths, colour, 1.8),
-            layers.fixation_layer(trials.head(1), "", "white", 13, colour),
-            layers.fixation_layer(own, subject, colour, 7, "white"),
+            dots(_points(trials.head(1)), "white", 13, edge=colour),
+            dots(_points(own, subject), colour, 7),
         ]
     return over_stimulus(one, drawn, width, legend="right")
 
 
 def fixation_layers(one: xr.Dataset, highlight: str | None) -> list[hv.Element]:
-    """One image's fixations, with one subject's marked."""
+    """The fixations of a study of one image, with one subject's marked."""
     if "x" not in one:
         return []
     rows = to_table(one, per="fixation")
     marked = rows["subject"] == highlight
     return [
-        layers.fixation_layer(rows[~marked], "fixations", "white", 4, INK),
-        layers.fixation_layer(rows[marked], "highlighted", ORANGE, 9, INK),
+        dots(_points(rows[~marked], "fixations"), "white", 4, edge=INK),
+        dots(_points(rows[marked], "highlighted"), ORANGE, 9, edge=INK),
     ]
+
+
+def _points(rows: pd.DataFrame, label: str = "") -> hv.Points:
+    """Fixations, with the details that their tooltips show."""
+    details = [name for name in ("subject", "order", "duration") if name in rows]
+    return hv.Points(rows, layers.XY, details, label=label)

@@ -27,6 +27,9 @@ from workbench.plots.theme import (
     translucent,
 )
 
+_FIELD_SIDE = 224  # every field and heatmap is drawn on this many cells a side
+_DIRECTION_LENGTH = 0.3  # of the picture's sides
+
 
 def looking(
     samples: xr.Dataset,
@@ -37,48 +40,96 @@ def looking(
     title: str = "",
     width: int = 440,
 ) -> hv.Overlay:
-    """One sample's picture, with the annotators' points, a field or heatmap from 0 to 1, and a direction."""
+    """One sample's picture, with where its person looks.
+
+    Parameters
+    ----------
+    samples
+        From `following.read_annotations`, `following.heads` or `following.simulate`.
+    sample
+        Its position among them.
+    values
+        A direction field or a heatmap over (row, column), from 0 to 1.
+    direction
+        A unit vector (x, y), drawn as a line from the eyes.
+    title, width
+        The heading, and the picture's largest width in screen pixels.
+
+    Returns
+    -------
+    The picture with the eyes of everyone in it in white, and the annotators' points in orange.
+
+    Examples
+    --------
+    >>> figure = wb.plots.looking(wb.following.simulate(1), direction=(1, 0))
+    >>> [type(layer).__name__ for layer in figure]
+    ['RGB', 'Image', 'Path', 'Points', 'Points']
+    """
     samples = require_samples(samples)
     own = samples.isel(sample=sample)
-    size = np.array(read_picture(own["stimulus"].item()).size)
-    described = {"stimulus": own["stimulus"].item(), "width": size[0], "height": size[1]}
+    location = own["stimulus"].item()
+    across, down = read_picture(location).size
+    size = np.array([across, down])
     one = xr.Dataset(
-        coords={"image": [own["image"].item()]} | {k: ("image", [v]) for k, v in described.items()},
+        coords={
+            "image": [own["image"].item()],
+            "stimulus": ("image", [location]),
+            "width": ("image", [across]),
+            "height": ("image", [down]),
+        },
         attrs=schema.provenance(samples),
     )
-    shown = (
-        np.zeros((2, 2))
-        if values is None
-        else cv2.resize(np.asarray(values, np.float32), (224, 224))
-    )
-    eye, others = (
-        own["eye"].values * size,
-        samples["eye"].values[samples["stimulus"].values == own["stimulus"].item()] * size,
-    )
-    tip = eye + 0.3 * size * (0 if direction is None else np.asarray(direction))
+
+    shown = np.zeros((2, 2))
+    if values is not None:
+        shown = cv2.resize(np.asarray(values, np.float32), (_FIELD_SIDE, _FIELD_SIDE))
+    eye = own["eye"].values * size
+    tip = eye
+    if direction is not None:
+        tip = eye + _DIRECTION_LENGTH * size * np.asarray(direction)
+    all_eyes = samples["eye"].values[samples["stimulus"].values == location] * size
+    colours = translucent("viridis", 64, (0, 0.8))
     drawn = [
-        layers.shading(
-            shown, size[0], size[1], "", cmap=translucent("viridis", 64, (0, 0.8)), clim=(0, 1)
-        ),
-        lines(hv.Path([np.array([eye, tip])], [layers.X, layers.Y]), VERMILION, 3),
-        dots(hv.Points(others, [layers.X, layers.Y]), "white", 5, edge=INK),
-        dots(hv.Points(own["gaze"].values * size, [layers.X, layers.Y]), ORANGE, 6, edge=INK),
+        layers.shading(shown, across, down, "", cmap=colours, clim=(0, 1)),
+        lines(hv.Path([np.array([eye, tip])], layers.XY), VERMILION, 3),
+        dots(hv.Points(all_eyes, layers.XY), "white", 5, edge=INK),
+        dots(hv.Points(own["gaze"].values * size, layers.XY), ORANGE, 6, edge=INK),
     ]
     return over_stimulus(one, drawn, width, title=title or None, muted=False, axes=False)
 
 
 def error_curves(scores: Mapping[str, xr.Dataset], metric: str = "distance") -> hv.Overlay:
-    """The cumulative error of each named result of `following.score` or `following.baseline`."""
-    drawn = [
-        lines(hv.Curve((curve["threshold"].values, curve.values), label=name), colour)
-        for (name, own), colour in zip(scores.items(), cycle(PALETTE), strict=False)
-        for curve in [error_curve(own, metric)]
-    ]
+    """The cumulative error of gaze-following models.
+
+    Parameters
+    ----------
+    scores
+        Results of `following.score` or `following.baseline`, by the name for the legend.
+    metric
+        ``"distance"`` or ``"min_distance"`` in image sides, or ``"angle"`` or ``"min_angle"`` in
+        degrees.
+
+    Returns
+    -------
+    For each result, the share of the samples whose error is at most each threshold.
+
+    Examples
+    --------
+    >>> samples = wb.following.simulate(5)
+    >>> figure = wb.plots.error_curves({"center": wb.following.baseline(samples, "center")})
+    >>> figure.Curve.Center["y"][[0, -1]].tolist()
+    [0.0, 1.0]
+    """
+    drawn = []
+    for name, colour in zip(scores, cycle(PALETTE)):
+        shares = error_curve(scores[name], metric)
+        curve = hv.Curve((shares["threshold"].values, shares.values), label=name)
+        drawn.append(lines(curve, colour))
     unit = "deg" if "angle" in metric else "image sides"
-    title = titled(next(iter(scores.values())), "Cumulative error")
+    first = next(iter(scores.values()))
     return framed(
         drawn,
-        title,
+        titled(first, "Cumulative error"),
         (380, 240),
         xlabel=f"{metric} ({unit})",
         ylabel="share of samples",

@@ -5,9 +5,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.plots.charts import forest, metric_label, with_interval
-from workbench.plots.theme import (
-    titled,
-)
+from workbench.plots.theme import titled
 
 
 def intervals(
@@ -15,20 +13,47 @@ def intervals(
 ) -> hv.Overlay:
     """The means and intervals from `summarize`, or the differences from `compare`.
 
-    The last dimension runs down the side, and any others are told apart by colour.
+    Parameters
+    ----------
+    summary
+        From `summarize` or `compare`. Its last dimension runs down the side, and any others are
+        told apart by colour.
+    metric
+        One of the summary's metrics.
+    size
+        The width and height inside the axes, in screen pixels.
+
+    Returns
+    -------
+    A point and a bar for each estimate, under a title that names the kind of interval. Differences
+    get a dashed line at zero.
+
+    Examples
+    --------
+    >>> scores = wb.ioc_variants(wb.simulate_study(4, 5), ["baseline", "default"])
+    >>> figure = wb.plots.intervals(wb.summarize(scores))
+    >>> figure.Points.I["row"].tolist()
+    ['baseline', 'default']
     """
     schema.check_choice("metric", metric, summary.indexes["metric"])
-    paired = "difference" in summary
-    one = summary.sel(metric=metric, drop=True).rename({"difference": "mean"} if paired else {})
-    one = one if one.dims else one.expand_dims(dataset=[summary.attrs.get("dataset", "")])
-    *others, side = one["mean"].dims
-    table = one[["mean", "low", "high"]].to_dataframe().reset_index()
-    series = table[others].astype(str).agg(", ".join, axis=1) if others else ""
-    title = f"Gain over {summary.attrs['baseline']}" if paired else "Means"
+    estimates = summary.sel(metric=metric, drop=True)
+    if "difference" in summary:
+        estimates = estimates.rename(difference="mean")
+        title = f"Gain over {summary.attrs['baseline']}"
+        reference = 0
+    else:
+        title = "Means"
+        reference = None
+    if not estimates.dims:
+        estimates = estimates.expand_dims(dataset=[summary.attrs.get("dataset", "")])
+
+    *colour_dims, row_dim = estimates["mean"].dims
+    table = estimates[["mean", "low", "high"]].to_dataframe().reset_index()
+    series = table[colour_dims].astype(str).agg(", ".join, axis=1) if colour_dims else ""
     return forest(
-        table.assign(row=table[side], series=series),
+        table.assign(row=table[row_dim], series=series),
         metric_label(metric),
-        with_interval(summary, titled(summary, title)),
-        reference=0 if paired else None,
+        with_interval(summary, titled(summary, title), width=size[0]),
+        reference=reference,
         size=size,
     )

@@ -1,9 +1,13 @@
 """Lay a figure's layers over the picture that people saw."""
 
+from functools import lru_cache
+
 import holoviews as hv
+import numpy as np
 import xarray as xr
 
 from workbench import schema
+from workbench.io.pixels import read_pixels
 from workbench.plots import layers
 from workbench.plots.theme import framed, titled
 
@@ -18,17 +22,43 @@ def over_stimulus(
     axes: bool = True,
     legend: str | None = None,
 ) -> hv.Overlay:
-    """Put layers over a one-image study's picture, at most `width` wide and 3/4 of that high."""
+    """Put layers over a one-image study's picture, at most `width` wide and 3/4 of that high.
+
+    A `muted` picture is nearly grey, so that the colours of the layers stand out.
+    """
     across, down = schema.image_sizes(one)[0].tolist()
     location = str(one["stimulus"].values[0]) if "stimulus" in one.coords else ""
+    if title is None:
+        title = str(one["image"].values[0])
     scale = min(width / across, 0.75 * width / down)
+    hidden_axes = {} if axes else {"xaxis": None, "yaxis": None}
     return framed(
-        [layers.backdrop(location, across, down, muted=muted), *drawn],
-        titled(one, str(one["image"].values[0]) if title is None else title),
+        [_backdrop(location, across, down, muted), *drawn],
+        titled(one, title),
         (max(1, round(across * scale)), max(1, round(down * scale))),
         xlim=(0, across),
         ylim=(0, down),
         invert_yaxis=True,
         legend=legend,
-        **({} if axes else {"xaxis": None, "yaxis": None}),
+        **hidden_axes,
     )
+
+
+def _backdrop(location: str, width: int, height: int, muted: bool) -> hv.RGB:
+    pixels = _screen_pixels(location, width, height, muted)
+    x, y = layers.cell_centres(pixels, width, height)
+    red, green, blue = pixels.transpose(2, 0, 1)
+    return hv.RGB((x, y, red, green, blue), layers.XY, label="stimulus")
+
+
+@lru_cache(maxsize=16)
+def _screen_pixels(location: str, width: int, height: int, muted: bool) -> np.ndarray:
+    """The stimulus as RGB bytes, or plain grey without one."""
+    if location:
+        pixels = layers.shrink(read_pixels(location, width, height))
+    else:
+        pixels = np.full((2, 2, 3), 150, np.uint8)
+    if not muted:
+        return pixels
+    grey = pixels.mean(axis=2, keepdims=True)
+    return (0.3 * pixels + 0.55 * grey + 20).astype(np.uint8)  # less colour and less contrast

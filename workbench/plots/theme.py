@@ -14,22 +14,31 @@ from matplotlib.colors import to_hex
 from workbench import schema
 
 # Okabe and Ito's colours, which the common kinds of colour blindness can tell apart.
-BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW = PALETTE = [
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#d55e00",
-    "#cc79a7",
-    "#56b4e9",
-    "#f0e442",
-]
-INK, GREY = "#22262b", "#9aa1a9"
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+GREEN = "#009e73"
+VERMILION = "#d55e00"
+PURPLE = "#cc79a7"
+SKY = "#56b4e9"
+YELLOW = "#f0e442"
+PALETTE = [BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, YELLOW]
+INK = "#22262b"
+GREY = "#9aa1a9"
+
 _PIXELS_PER_INCH = 110
+_AXES_SHARE = 0.77  # of a Matplotlib figure's side
 _is_enabled = False
 
 
 def enable() -> None:
-    """Let a notebook show figures and dashboards, without needing a network."""
+    """Let a notebook show figures and dashboards, without needing a network.
+
+    Call it once, in the first cell. Bokeh's scripts, about 6 MB, become part of that cell's output.
+
+    Examples
+    --------
+    >>> wb.plots.enable()
+    """
     global _is_enabled
     hv.extension("bokeh", inline=True, logo=False)
     _is_enabled = True
@@ -42,7 +51,24 @@ def ensure_enabled() -> None:
 
 
 def export(figure: hv.core.Dimensioned, path: str | PathLike[str], *, dpi: int = 300) -> None:
-    """Write a figure as .png, .svg or .pdf. Needs no browser."""
+    """Write a figure to a file. Needs no browser.
+
+    Parameters
+    ----------
+    figure
+        From any function of `plots`, or several joined with ``+``.
+    path
+        Ends in .png, .svg or .pdf. Missing folders are made, and an existing file is replaced.
+    dpi
+        Pixels per inch of a PNG, and of the pictures in the other formats. Journals ask for 300.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> wb.plots.export(wb.plots.fixations(wb.simulate_study(1)), "fixations.svg")
+    >>> "(simulated)" in Path("fixations.svg").read_text("utf-8")
+    True
+    """
     path = Path(path).expanduser()
     schema.check_choice("The suffix", path.suffix.lower(), (".png", ".svg", ".pdf"))
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -53,8 +79,8 @@ def export(figure: hv.core.Dimensioned, path: str | PathLike[str], *, dpi: int =
 
 def styled(element: Any, screen: dict | None = None, paper: dict | None = None, **both: Any) -> Any:
     """Set options for both back ends: those that they share, and those that they name apart."""
-    element = element.opts(backend="bokeh", **both, **screen or {})
-    return element.opts(backend="matplotlib", **both, **paper or {})
+    element = element.opts(backend="bokeh", **both, **(screen or {}))
+    return element.opts(backend="matplotlib", **both, **(paper or {}))
 
 
 def dots(
@@ -75,32 +101,55 @@ def lines(
     return styled(element, screen, paper, color=color, alpha=alpha)
 
 
-def framed(layers: list[Any], title: str, size: tuple[int, int], **options: Any) -> hv.Overlay:
-    """Overlay layers in a frame of `size` screen pixels."""
+def framed(
+    layers: list[Any],
+    title: str,
+    size: tuple[int, int],
+    *,
+    legend: str | None = None,
+    pan: bool = False,
+    **options: Any,
+) -> hv.Overlay:
+    """Overlay layers in a frame of `size` screen pixels.
+
+    `legend` is its position, if there is one. With `pan`, dragging moves the x axis. `options` go to
+    both back ends.
+    """
     width, height = size
-    # HoloViews would fill in braces, and Bokeh would typeset what follows $$.
-    text = title.replace("{", "{{").replace("}", "}}").replace("$$", "$\u200b$")
-    legend = options.pop("legend", None)
-    screen = {"frame_width": width, "frame_height": height, "toolbar": "above", "hooks": [_tidy]}
-    screen |= {"active_tools": [], "fontsize": {"title": "10pt", "labels": "9pt", "legend": "8pt"}}
-    paper: dict[str, Any] = {
-        "aspect": width / height,
-        "fig_inches": max(size) / _PIXELS_PER_INCH / 0.77,
+    screen = {
+        "frame_width": width,
+        "frame_height": height,
+        "fontsize": {"title": "10pt", "labels": "9pt", "legend": "8pt"},
+        "toolbar": "above",
+        "active_tools": [],
+        "shared_axes": False,
+        "hooks": [_tidy],
     }
-    paper |= {"fontsize": {"title": 10, "labels": 9, "ticks": 8, "legend": 8}}
+    paper = {
+        "aspect": width / height,
+        "fig_inches": max(size) / _PIXELS_PER_INCH / _AXES_SHARE,
+        "fontsize": {"title": 10, "labels": 9, "ticks": 8, "legend": 8},
+    }
     if legend:
-        screen["legend_position"] = paper["legend_position"] = legend
-    screen["shared_axes"] = False
-    if options.pop("pan", False):
-        screen |= {"tools": ["xpan", "xwheel_zoom"], "active_tools": ["xpan"]}
+        options["legend_position"] = legend
+    if pan:
+        screen.update(tools=["xpan", "xwheel_zoom"], active_tools=["xpan"])
+    overlay = hv.Overlay(layers)
     return styled(
-        hv.Overlay(layers), screen, paper, title=text, show_legend=bool(legend), **options
+        overlay, screen, paper, title=_literal(title), show_legend=bool(legend), **options
     )
 
 
+def _literal(title: str) -> str:
+    """Keep HoloViews from filling in braces, and Bokeh from typesetting what follows $$."""
+    return title.replace("{", "{{").replace("}", "}}").replace("$$", "$\N{ZERO WIDTH SPACE}$")
+
+
 def _tidy(plot: Any, _: Any) -> None:
+    """Set on the Bokeh figure what HoloViews has no options for."""
     figure = plot.state
-    figure.toolbar.logo, figure.toolbar.autohide = None, True
+    figure.toolbar.logo = None
+    figure.toolbar.autohide = True
     figure.axis.axis_label_text_font_style = "normal"
     for tool in figure.hover:
         tool.limit = 1
@@ -115,11 +164,14 @@ def side_by_side(figures: list[Any], columns: int) -> hv.Layout:
 
 def translucent(name: str, steps: int, opacity: tuple[float, float]) -> list[str]:
     """A colour map whose opacity runs from the first value to the second."""
-    colours, (low, high) = matplotlib.colormaps[name].resampled(steps), opacity
-    return [
-        to_hex((*colours(k)[:3], low + (high - low) * (k / (steps - 1)) ** 0.5), keep_alpha=True)
-        for k in range(steps)
-    ]
+    colours = matplotlib.colormaps[name].resampled(steps)
+    first, last = opacity
+    codes = []
+    for step in range(steps):
+        # The square root makes low values visible early.
+        alpha = first + (last - first) * (step / (steps - 1)) ** 0.5
+        codes.append(to_hex(colours(step, alpha=alpha), keep_alpha=True))
+    return codes
 
 
 def titled(source: xr.Dataset | xr.DataArray, title: str) -> str:

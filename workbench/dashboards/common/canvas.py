@@ -5,13 +5,15 @@ from typing import Any
 
 import holoviews as hv
 import ipywidgets as widgets
+import numpy as np
 from bokeh.events import Pan, RangesUpdate, Tap
 from jupyter_bokeh import BokehModel
 
-_MOVING = {"xlim", "ylim", "title"}
+PointerAction = Callable[[float, float], object]
+_CHANGED_IN_PLACE = {"xlim", "ylim", "title"}
 
 
-class _Model(BokehModel):
+class _FigureWidget(BokehModel):
     def close(self) -> None:
         if self.comm is not None:  # BokehModel fails when garbage collection closes it again
             super().close()
@@ -22,64 +24,113 @@ class Canvas(widgets.Box):
 
     Give every layer constant colours and the overlay explicit limits. If layers or options change,
     the figure is built anew. `on_tap` gets the coordinates of a click, `on_drag` those of a drag,
-    and `on_pan` the new range of x.
+    and `on_pan` the new range of x. `Dashboard.new_canvas` sets those three.
     """
 
     children: Any
 
-    def __init__(self, on_tap: Callable[[float, float], object] | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__(layout={"flex": "0 0 auto", "overflow": "visible"})
-        self.on_tap = on_tap
-        self.on_drag: Callable[[float, float], object] | None = None
-        self.on_pan: Callable[[float, float], object] | None = None
-        self.figure: Any = None
-        self._plot: Any = None
-        self._retired: Any = ()
-        self._structure: object = None
+        self.on_tap: PointerAction | None = None
+        self.on_drag: PointerAction | None = None
+        self.on_pan: PointerAction | None = None
+        self.figure: Any = None  # the HoloViews overlay
+        self.rendered: Any = None  # the Bokeh figure, with a renderer for each layer
+        self._structure = ""
+        self._replaced: Any = ()
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options of the figure on show, such as ``title``, ``xlim`` and ``ylim``."""
+        return _options(self.figure)
 
     def show(self, overlay: hv.Overlay) -> None:
         """Display the overlay."""
-        options = overlay.opts.get(backend="bokeh").kwargs
-        fixed = {name: value for name, value in options.items() if name not in _MOVING}
-        layers = [(type(e), e.label, e.opts.get(backend="bokeh").kwargs) for e in overlay]
-        structure = repr([fixed, layers])  # as text, because drawing adds to the options
-        if structure != self._structure:
-            self._build(overlay)
+        structure = _structure(overlay)
+        if structure == self._structure:
+            for layer, renderer in zip(overlay, self.rendered.renderers, strict=True):
+                _write(layer, renderer.data_source)
+            self._set_title_and_limits(_options(overlay))
         else:
-            self.update(dict(enumerate(overlay)))
-            self._move(options)
-        self.figure, self._structure = overlay, structure
+            self._build(overlay)
+        self.figure = overlay
+        self._structure = structure
 
-    def update(self, layers: dict[int, hv.Element]) -> None:
-        """Replace the data of the layers at these positions."""
-        plots, elements = list(self._plot.subplots.values()), list(self.figure)
-        for position, element in layers.items():
-            plot, elements[position] = plots[position], element
-            plot.static_source = False
-            data, _, _ = plot.get_data(element, plot.current_ranges, plot.style[plot.cyclic_index])
-            plot.handles["source"].data = plot._postprocess_data(data)
-        self.figure = self.figure.clone(elements)
+    def update(self, new_layers: hv.Overlay) -> None:
+        """Replace the data of the layers with these labels, and leave the others alone."""
+        layers = list(self.figure)
+        labels = [layer.label for layer in layers]
+        for layer in new_layers:
+            position = labels.index(layer.label)
+            layers[position] = layer
+            _write(layer, self.rendered.renderers[position].data_source)
+        self.figure = self.figure.clone(layers)
 
-    def _move(self, options: dict[str, Any]) -> None:
-        figure = self._plot.state
-        figure.title.text = options["title"].format()
-        for name, axis in (("xlim", figure.x_range), ("ylim", figure.y_range)):
-            flipped = name == "ylim" and options.get("invert_yaxis")
-            start, end = map(float, options[name][:: -1 if flipped else 1])
-            axis.update(start=start, end=end, reset_start=start, reset_end=end)
+    def _set_title_and_limits(self, options: dict[str, Any]) -> None:
+        self.rendered.title.text = options[
+            "title"
+        ].format()  # as HoloViews does, to undouble braces
+        left, right = options["xlim"]
+        bottom, top = options["ylim"]
+        if options.get("invert_yaxis"):
+            bottom, top = top, bottom
+        _set_range(self.rendered.x_range, float(left), float(right))
+        _set_range(self.rendered.y_range, float(bottom), float(top))
 
     def _build(self, overlay: hv.Overlay) -> None:
-        self._plot = hv.renderer("bokeh").get_plot(overlay)
+        self.rendered = hv.render(overlay, backend="bokeh")
         if on_tap := self.on_tap:
-            self._plot.state.on_event(Tap, lambda event: on_tap(event.x, event.y))
+            self.rendered.on_event(Tap, lambda event: on_tap(event.x, event.y))
         if on_drag := self.on_drag:
-            self._plot.state.on_event(Pan, lambda event: on_drag(event.x, event.y))
+            self.rendered.on_event(Pan, lambda event: on_drag(event.x, event.y))
         if on_pan := self.on_pan:
-            self._plot.state.on_event(RangesUpdate, lambda event: on_pan(event.x0, event.x1))
+            self.rendered.on_event(RangesUpdate, lambda event: on_pan(event.x0, event.x1))
         # The figure that is being replaced still sends messages, so close the one before it.
-        for model in self._retired:
-            model.close()
-        self._retired, self.children = (
-            self.children,
-            [_Model(self._plot.state, combine_events=True)],
-        )
+        for widget in self._replaced:
+            widget.close()
+        self._replaced = self.children
+        self.children = [_FigureWidget(self.rendered, combine_events=True)]
+
+
+def _options(figure: Any) -> dict[str, Any]:
+    return figure.opts.get(backend="bokeh").kwargs
+
+
+def _structure(overlay: hv.Overlay) -> str:
+    """All that cannot be changed in place. It is text, because drawing adds to the options."""
+    options = _options(overlay)
+    fixed = {name: options[name] for name in options if name not in _CHANGED_IN_PLACE}
+    layers = [(type(layer), layer.label, layer.dimensions(), _options(layer)) for layer in overlay]
+    return repr([fixed, layers])
+
+
+def _set_range(axis_range: Any, start: float, end: float) -> None:
+    axis_range.update(start=start, end=end, reset_start=start, reset_end=end)
+
+
+def _write(layer: hv.Element, source: Any) -> None:
+    """Fill the columns that HoloViews gave a Bokeh data source from another layer of that kind."""
+    columns = _columns(layer)
+    source.data = {name: columns[name] for name in source.data}
+
+
+def _columns(layer: hv.Element) -> dict[str, Any]:
+    """A layer's data, in the form that Bokeh's glyph for it takes."""
+    if isinstance(layer, hv.Image):
+        left, bottom, right, top = layer.bounds.lbrt()
+        place = {"x": [left], "y": [bottom], "dw": [right - left], "dh": [top - bottom]}
+        return {"image": [_pixels(layer)], **place}
+    if isinstance(layer, hv.Path):
+        paths = layer.split(datatype="array")
+        return {"xs": [path[:, 0] for path in paths], "ys": [path[:, 1] for path in paths]}
+    return layer.columns()
+
+
+def _pixels(image: hv.Image) -> np.ndarray:
+    """An image's values, or for a colour image each pixel's RGBA bytes as one integer."""
+    channels = [image.dimension_values(channel, flat=False) for channel in image.vdims]
+    if not isinstance(image, hv.RGB):
+        return channels[0]
+    opaque = np.full_like(channels[0], 255)
+    rgba = np.ascontiguousarray(np.dstack([*channels, opaque]))
+    return rgba.view(np.uint32)[..., 0]

@@ -1,20 +1,20 @@
 """What every dashboard has: a status line, work in the background, and exports."""
 
 import base64
-import html
 import tempfile
 import threading
 import warnings
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import ipywidgets as widgets
 import pandas as pd
 
-from workbench.dashboards.common.canvas import Canvas
-from workbench.dashboards.common.layout import _STYLE, note
-from workbench.io.export import write_table
+import workbench as wb
+from workbench.dashboards.common.canvas import Canvas, PointerAction
+from workbench.dashboards.common.layout import STYLE_SHEET, code_block, note
 from workbench.plots import theme
 from workbench.runtime import progress
 
@@ -22,24 +22,35 @@ Result = TypeVar("Result")
 
 
 class _Stopped(Exception):
-    pass
+    """Raised inside background work, at its next report of progress after Stop was pressed."""
 
 
 class Dashboard(widgets.VBox):
-    """The frame around a dashboard's own controls and pictures."""
+    """The frame around a dashboard's own controls and pictures.
+
+    A subclass makes its widgets, connects them to actions with `watch`, `button` and `new_canvas`,
+    and passes them to `arrange`. It supplies `figure`, `table` and `code` for the exports. Actions
+    run one at a time, and their errors appear on the status line.
+    """
 
     def __init__(self, name: str) -> None:
         super().__init__()
         theme.ensure_enabled()
         self.name = name
+        self.style_sheet = widgets.HTML(STYLE_SHEET, layout={"display": "none"})
         self.status = widgets.HTML(layout={"flex": "1 1 0"})
+
+        self._lock = threading.RLock()
+        self._acting_thread: threading.Thread | None = None
+
         self.worker: threading.Thread | None = None
-        self._lock, self._stopping = threading.RLock(), threading.Event()
+        self._stopping = threading.Event()
         self._bar = widgets.FloatProgress(max=1, layout={"width": "160px"})
-        self.busy = widgets.HBox([self._bar, self.button("Stop", self._stopping.set)])
-        self.busy.layout.display = "none"
+        self.stop_button = self.button("Stop", self._stopping.set)
+        self.busy = widgets.HBox([self._bar, self.stop_button], layout={"display": "none"})
+
+        self.export_buttons: dict[str, widgets.Button] = {}
         self._export = widgets.HTML()
-        self.style_sheet = widgets.HTML(_STYLE, layout={"display": "none"})
 
     def figure(self) -> Any:
         """The current view, as a HoloViews object."""
@@ -55,93 +66,117 @@ class Dashboard(widgets.VBox):
 
     def arrange(self, *parts: widgets.Widget) -> None:
         """Put the dashboard's parts above the status line and the export buttons."""
-        exports = [
-            self.button("PNG", lambda: self._offer("png"), "Export the figure", "download"),
-            self.button("SVG", lambda: self._offer("svg"), "Export the figure", "download"),
-            self.button("CSV", lambda: self._offer("csv"), "Export the table", "download"),
+        buttons = [
+            self.button("PNG", partial(self._offer, "png"), "Export the figure", "download"),
+            self.button("SVG", partial(self._offer, "svg"), "Export the figure", "download"),
+            self.button("CSV", partial(self._offer, "csv"), "Export the table", "download"),
             self.button("Code", self._show_code, "Show the code for this view", "code"),
         ]
-        foot = widgets.HBox([self.status, self.busy, *exports], layout={"max_width": "1000px"})
+        self.export_buttons = {button.description: button for button in buttons}
+        foot = widgets.HBox([self.status, self.busy, *buttons], layout={"max_width": "1000px"})
         self.children = [self.style_sheet, *parts, foot, self._export]
 
     def say(self, text: str, *, error: bool = False) -> None:
         """Put plain text on the status line."""
         self.status.value = note(text, "gaze-error" if error else "gaze-note")
 
-    def guard(self, action: Callable[[], object]) -> Callable[..., None]:
-        """A callback that runs alone, and shows an error in place instead of losing it in a log."""
+    def guard(self, action: Callable[..., object]) -> Callable[..., None]:
+        """The action, made to run alone and to show an error in place instead of in a log."""
 
-        def guarded(*_: object) -> None:
+        def guarded(*arguments: object) -> None:
             with self._lock:
-                if "gaze-error" in self.status.value:
-                    self.say("")
+                enclosing = self._acting_thread  # None, unless an action calls another
+                self._acting_thread = threading.current_thread()
                 try:
-                    action()
+                    if "gaze-error" in self.status.value:
+                        self.say("")
+                    action(*arguments)
                 except Exception as error:
                     self._show_error(error)
+                finally:
+                    self._acting_thread = enclosing
 
         return guarded
 
-    def canvas_with_tap(self, action: Callable[[float, float], object]) -> Canvas:
-        """A canvas that passes a click's coordinates to the action."""
-        return Canvas(lambda x, y: self.guard(lambda: action(x, y))())
+    def new_canvas(
+        self,
+        *,
+        on_tap: PointerAction | None = None,
+        on_drag: PointerAction | None = None,
+        on_pan: PointerAction | None = None,
+    ) -> Canvas:
+        """A canvas that runs these actions on the pointer's coordinates."""
+        canvas = Canvas()
+        if on_tap:
+            canvas.on_tap = self.guard(on_tap)
+        if on_drag:
+            canvas.on_drag = self.guard(on_drag)
+        if on_pan:
+            canvas.on_pan = self.guard(on_pan)
+        return canvas
 
     def button(
         self, text: str, action: Callable[[], object], tooltip: str = "", icon: str = ""
     ) -> widgets.Button:
         """A button that runs the action."""
-        button = widgets.Button(description=text, tooltip=tooltip, icon=icon)
-        button.layout.width, button.layout.flex = "auto", "0 0 auto"
-        button.on_click(self.guard(action))
+        layout = {"width": "auto", "flex": "0 0 auto"}
+        button = widgets.Button(description=text, tooltip=tooltip, icon=icon, layout=layout)
+        button.on_click(lambda _: self.guard(action)())
         return button
 
     def watch(self, controls: Iterable[widgets.Widget], action: Callable[[], object]) -> None:
         """Run the action when the user changes one of the controls, but not when an action does."""
-        guarded = self.guard(action)
+
+        def on_change(_: object) -> None:
+            if self._acting_thread is not threading.current_thread():
+                self.guard(action)()
+
         for control in controls:
-            control.observe(lambda _: None if self._lock._is_owned() else guarded(), "value")  # type: ignore[attr-defined]
+            control.observe(on_change, "value")
 
     def in_background(self, work: Callable[[], Result], done: Callable[[Result], object]) -> None:
         """Run long work on a thread, with progress and a Stop button; then pass on its result."""
-        if self.worker and self.worker.is_alive() and self.worker is not threading.current_thread():
+        is_working = self.worker is not None and self.worker.is_alive()
+        if is_working and self.worker is not threading.current_thread():  # `done` may start more
             raise ValueError("Still working. Wait for that to finish, or press Stop.")
-
-        def report(stage: str, fraction: float) -> None:
-            if self._stopping.is_set():
-                raise _Stopped
-            self.say(f"{stage}…")
-            self._bar.value = round(max(fraction, 0), 2)
-
-        def run() -> None:
-            try:
-                with progress.reporting(report):
-                    result = work()
-                self.say("")
-                self.guard(lambda: done(result))()
-            except _Stopped:
-                self.say("Stopped.")
-            except Exception as error:
-                self._show_error(error)
-            finally:
-                self.busy.layout.display = "none"
-
         self._stopping.clear()
         self.busy.layout.display = None
-        report("Working", 0)
-        self.worker = threading.Thread(target=run, daemon=True)
+        self._show_progress("Working", 0)
+        self.worker = threading.Thread(target=self._work, args=(work, done), daemon=True)
         self.worker.start()
+
+    def _work(self, work: Callable[[], Result], done: Callable[[Result], object]) -> None:
+        try:
+            with progress.reporting(self._show_progress):
+                result = work()
+            self.say("")
+            self.guard(done)(result)
+        except _Stopped:
+            self.say("Stopped.")
+        except Exception as error:
+            self._show_error(error)
+        finally:
+            if self.worker is threading.current_thread():  # or else `done` has started more work
+                self.busy.layout.display = "none"
+
+    def _show_progress(self, stage: str, fraction: float) -> None:
+        if self._stopping.is_set():
+            raise _Stopped
+        self.say(f"{stage}…")
+        self._bar.value = round(max(fraction, 0), 2)
 
     def _show_error(self, error: Exception) -> None:
         expected = isinstance(error, ValueError | OSError)
         self.say(str(error) if expected else f"{type(error).__name__}: {error}", error=True)
 
     def _offer(self, suffix: str) -> None:
+        """Show a link that holds the figure or the table as a file."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"{self.name}.{suffix}")
             if suffix == "csv":
-                write_table(self.table(), path)
+                wb.write_table(self.table(), path)
             else:
-                theme.export(self.figure(), path)
+                wb.plots.export(self.figure(), path)
             content = base64.b64encode(path.read_bytes()).decode()
         self._export.value = (
             f'<a download="{path.name}" href="data:application/octet-stream;base64,{content}" '
@@ -149,8 +184,7 @@ class Dashboard(widgets.VBox):
         )
 
     def _show_code(self) -> None:
-        code = html.escape("\n".join(["import workbench as wb", "", *self.code()]))
-        self._export.value = f'<pre class="gaze-code tex2jax_ignore">{code}</pre>'
+        self._export.value = code_block("\n".join(["import workbench as wb", "", *self.code()]))
 
 
 def show_picture(board: Dashboard, canvas: Canvas, draw: Callable[[Any], Any], study: Any) -> None:
@@ -167,4 +201,5 @@ def collect_warnings(work: Callable[[], Result]) -> tuple[Result, str]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         result = work()
-    return result, " ".join(str(w.message) for w in caught if w.category is UserWarning)
+    messages = [str(warning.message) for warning in caught if warning.category is UserWarning]
+    return result, " ".join(messages)

@@ -20,7 +20,8 @@ class ImagePicker(widgets.HBox):
             board.button("→", lambda: self.step(1), "Next image"),
         ]
         for button in steps:
-            button.layout.width, button.layout.padding = "32px", "0"
+            button.layout.width = "32px"
+            button.layout.padding = "0"
         super().__init__([self.list, *steps])
         board.watch([self.list], chosen)
 

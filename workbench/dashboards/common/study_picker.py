@@ -1,32 +1,59 @@
-"""Controls for choosing the data, and an image in it."""
+"""Controls for choosing the data."""
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import ipywidgets as widgets
 import xarray as xr
 
 import workbench as wb
-from workbench import schema
 from workbench.dashboards.common.dashboard import Dashboard, collect_warnings
+from workbench.dashboards.common.inputs import checked_study
 from workbench.dashboards.common.layout import CONTROL, row
-from workbench.io.datasets.catalogue import fixation_datasets
-from workbench.io.study import dropped_summary
 
-_GIVEN, _FILE = "the notebook's study", "a file of mine…"
+# Those of `list_datasets` that hold fixations.
+DATASETS = (
+    "demo",
+    "osie",
+    "eyecrowd",
+    "nus-scene",
+    "figrim",
+    "interiors-search",
+    "hevc-video",
+    "osie-mouse-lab",
+    "osie-mouse-amt",
+)
+_GIVEN = "the notebook's study"
+_FILE = "a file of mine…"
 _SHORT = {"style": {"description_width": "initial"}, "layout": {"width": "130px"}}
+_LEFT_OUT = {
+    "dropped_missing": "without a position",
+    "dropped_off_image": "off the image",
+    "dropped_forced_start": "at a forced start",
+    "dropped_without_picture": "while no picture was shown",
+}
 
 
 class StudyPicker(widgets.VBox):
-    """Offers the study that the dashboard was given, the catalogue, and the user's own table."""
+    """Offers the study that the dashboard was given, the catalogue, and the user's own table.
+
+    The widget itself is the form for a table. The dashboard places the drop-down, `choice`.
+    """
 
     def __init__(
         self, board: Dashboard, study: xr.Dataset | None, opened: Callable[[xr.Dataset], object]
     ) -> None:
-        self._board, self._given, self._opened = board, study, opened
-        self.code = ""
-        names = [_GIVEN] * (study is not None) + [*fixation_datasets(), _FILE]
+        self._board = board
+        self._given = study
+        self._opened = opened
+        self.code = ""  # the line of Python that gives the open study
+
+        names = [*DATASETS, _FILE]
+        if study is not None:
+            names.insert(0, _GIVEN)
         self.choice = widgets.Dropdown(description="Data", options=names, **CONTROL)
         self.upload = widgets.FileUpload(description="Upload table", layout={"width": "150px"})
         self.path = widgets.Text(placeholder="or a table's path", layout={"width": "170px"})
@@ -48,47 +75,73 @@ class StudyPicker(widgets.VBox):
         if name == _FILE:
             self._board.say("The table needs columns for image, subject, x and y.")
         elif name == _GIVEN:
-            self._show(schema.require_study(self._given), "# `study` is the notebook's")
-        elif name == "demo":
-            self._show(wb.load_dataset(name), "study = wb.load_dataset('demo')")
+            self._show(checked_study(self._given), "# `study` is the notebook's")
         else:
-            code = f"study = wb.load_dataset({name!r})"
-            self._board.in_background(lambda: wb.load_dataset(name), lambda s: self._show(s, code))
+            show = partial(self._show, code=f"study = wb.load_dataset({name!r})")
+            if name == "demo":  # it needs no download
+                show(wb.load_dataset(name))
+            else:
+                self._board.in_background(partial(wb.load_dataset, name), show)
 
     def _note_upload(self) -> None:
         self.path.value = ""
         self._board.say(f"Got {self.upload.value[0].name}. Give the images' size, then press Open.")
 
     def _open_file(self) -> None:
-        typed = self.path.value.strip().strip('"')
-        if not typed and not self.upload.value:
+        options = self._reading_options()
+        path = typed_path(self.path)
+        if path:
+            read = partial(wb.read_fixations, path, **options)
+        elif self.upload.value:
+            uploaded = self.upload.value[0]
+            path = Path(uploaded.name).name
+            read = partial(_read_upload, path, uploaded.content, options)
+        else:
             raise ValueError("Upload a table, or type its path.")
-        size = (self.width.value, self.height.value)
-        asked = {
-            "size": size if any(size) else None,
-            "stimuli": self.stimuli.value.strip().strip('"'),
-            "px_per_degree": self.px_per_degree.value,
-        }
-        given = {name: value for name, value in asked.items() if value}
-        name = typed or Path(self.upload.value[0].name).name
+        arguments = "".join(f", {name}={value!r}" for name, value in options.items())
 
-        def read() -> xr.Dataset:
-            with tempfile.TemporaryDirectory() as folder:
-                if not typed:
-                    Path(folder, name).write_bytes(self.upload.value[0].content)
-                return wb.read_fixations(typed or Path(folder, name), **given)
+        def show(result: tuple[xr.Dataset, str]) -> None:
+            study, warned = result
+            self._show(study, f"study = wb.read_fixations({path!r}{arguments})", warned)
 
-        arguments = "".join(f", {key}={value!r}" for key, value in given.items())
-        code = f"study = wb.read_fixations({name!r}{arguments})"
-        self._board.in_background(
-            lambda: collect_warnings(read), lambda result: self._show(result[0], code, result[1])
-        )
+        self._board.in_background(partial(collect_warnings, read), show)
+
+    def _reading_options(self) -> dict[str, Any]:
+        """The arguments of `read_fixations` whose fields are filled in."""
+        options: dict[str, Any] = {}
+        if self.width.value or self.height.value:
+            options["size"] = (self.width.value, self.height.value)
+        if typed_path(self.stimuli):
+            options["stimuli"] = typed_path(self.stimuli)
+        if self.px_per_degree.value:
+            options["px_per_degree"] = self.px_per_degree.value
+        return options
 
     def _show(self, study: xr.Dataset, code: str, warned: str = "") -> None:
         self.code = code
         kind = "simulated fixations" if study.attrs.get("simulated") else "fixations"
         self._board.say(
             f"{study.attrs.get('dataset', 'Study')}: {study.sizes['image']:,} images, "
-            f"{int(study['x'].count()):,} {kind}. {warned or dropped_summary(study)}"
+            f"{int(study['x'].count()):,} {kind}. {warned or _left_out(study)}"
         )
         self._opened(study)
+
+
+def typed_path(field: widgets.Text) -> str:
+    """The path in a field, without the quotes that "Copy as path" puts around it on Windows."""
+    return field.value.strip().strip('"')
+
+
+def _read_upload(name: str, content: bytes, options: dict[str, Any]) -> xr.Dataset:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        path.write_bytes(content)
+        return wb.read_fixations(path, **options)
+
+
+def _left_out(study: xr.Dataset) -> str:
+    """A sentence on the fixations that reading left out, or "" if it kept them all."""
+    parts = [
+        f"{study.attrs[key]:,} {why}" for key, why in _LEFT_OUT.items() if study.attrs.get(key)
+    ]
+    return f"Fixations left out: {', '.join(parts)}." if parts else ""
