@@ -1,5 +1,8 @@
 from urllib.request import urlopen
 
+import pytest
+
+import workbench as wb
 from tests import browser
 
 PAGES = {
@@ -14,6 +17,22 @@ PAGES = {
 }
 
 
+def test_a_page_opens_a_typed_path_and_survives_a_wrong_one(tmp_path, settle):
+    frames = wb.split_frames(wb.simulate_study(1, 4, size=(200, 150)), fps=2)
+    wb.save(frames, tmp_path / "frames.zarr")
+    gallery = wb.dashboards.gallery()
+    gallery.page.value = "Video"
+    settle(gallery).paths[0].value = str(tmp_path / "missing.csv")
+    gallery.load_button.click()
+    gallery.worker.join()
+    assert "gaze-error" in gallery.status.value
+    gallery.paths[0].value = str(tmp_path / "frames.zarr")
+    gallery.load_button.click()
+    (board,) = settle(gallery).shown.children
+    assert board.table()["image"].tolist() == frames.image.values.tolist()
+
+
+@pytest.mark.slow
 def test_every_dashboard_is_served_without_code(page, tmp_path):
     with browser.serve("serve", tmp_path, tmp_path / "home", ready="") as (address, token):
         assert "/login" in urlopen(address).url

@@ -1,16 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+
 import workbench as wb
 from tests import browser
 
+METRICS = ["log_likelihood", "information_gain", "auc", "nss"]
 
-def test_a_tap_shows_the_nearest_image(study, settle, check_exports):
-    board = settle(wb.dashboards.ioc(study))
+
+@pytest.fixture(scope="module")
+def shared_board(study):
+    return wb.dashboards.ioc(study)
+
+
+@pytest.fixture
+def board(shared_board, settle):
+    """The dashboard once it has its scores. Each test sets the controls that it relies on."""
+    return settle(shared_board)
+
+
+@pytest.fixture(scope="module")
+def scores(study):
+    return wb.ioc_variants(study, metrics=METRICS)
+
+
+def test_a_tap_shows_the_nearest_image(board, settle):
     board.metric.value = "auc"
-    target = board._gain_table().iloc[3]
-    board.gains.on_tap(target.before, target.gain)
+    x, y = board.gains.figure.Points.Images.array(["before", "gain"])[3]
+    board.gains.on_tap(x, y)
     assert settle(board).image == "simulated-04"
-    assert check_exports(board, study=study)["scores"].sizes["variant"] == 4
+    assert board.gains.figure.Points.Marked["image"].tolist() == ["simulated-04"]
+    assert all(canvas.options["title"].startswith("simulated-04") for canvas in board.pictures)
 
 
+def test_the_table_has_the_intervals_of_summarize_and_compare(board, scores, download):
+    board.before.value = "paper, tuned"
+    table = pd.read_csv(download(board, "CSV")).set_index(["metric", "variant"])
+    means = wb.summarize(scores).to_dataframe(["metric", "variant"])
+    gains = wb.compare(scores, "paper, tuned").to_dataframe(["metric", "variant"])
+    assert len(table) == len(means) == 16
+    columns = ["mean", "low", "high"]
+    np.testing.assert_allclose(table.loc[means.index, columns], means[columns], rtol=1e-6)
+    np.testing.assert_allclose(
+        table.loc[gains.index, ["gain", "gain_low", "gain_high", "gain_p_value"]],
+        gains[["difference", "low", "high", "p_value"]],
+        rtol=1e-6,
+    )
+    assert set(table["interval"]) == {"95% interval of the mean, over images"}
+    assert set(table.loc[gains.index, "gain_interval"]) == set(gains["interval"])
+    assert set(table.loc[gains.index, "gain_over"]) == {"paper, tuned"}
+    assert table.xs("paper, tuned", level="variant")["gain"].isna().all()
+
+
+@pytest.mark.parametrize("chart", ["means", "gains"])
+def test_a_chart_draws_and_names_its_intervals(board, scores, chart):
+    board.chart.value = chart
+    result = wb.summarize(scores) if chart == "means" else wb.compare(scores, board.before.value)
+    expected = result.sel(metric=board.metric.value)
+    drawn = pd.concat(points.dframe() for points in board.means.figure.Points)
+    np.testing.assert_allclose(drawn[["low", "high"]], expected[["low", "high"]].to_dataarray().T)
+    assert result["interval"].item() in board.means.rendered.title.text.replace("\n", " ")
+
+
+@pytest.mark.slow
+def test_one_variant_has_means_but_no_gains(study, settle):
+    board = settle(wb.dashboards.ioc(study))
+    board.variants.value = ["default"]
+    board.run_button.click()
+    assert "gain" not in settle(board).table()
+    board.chart.value = "gains"
+    assert "Gains need two variants" in board.status.value
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("chart", ["means", "gains"])
+def test_exports(board, study, check_exports, chart):
+    board.chart.value = chart
+    variables = check_exports(board, study=study)
+    assert variables["scores"].sizes["variant"] == 4
+    shown = pd.concat(points.dframe() for points in board.means.figure.Points)
+    np.testing.assert_allclose(variables["means"].Points.I["low"], shown["low"])
+    assert variables["gains"].Points.Marked["image"].tolist() == [board.image]
+
+
+@pytest.mark.slow
 def test_two_real_datasets_in_the_browser(data, lab, page):
     browser.run_code(page, *lab, "import workbench as wb\nwb.dashboards.ioc()")
     page.get_by_text("Tap a point").wait_for()
@@ -23,23 +96,5 @@ def test_two_real_datasets_in_the_browser(data, lab, page):
     page.wait_for_timeout(1000)
     with browser.changing_picture(page):
         browser.tap(page, 1, 0.5, 0.6)
-
-
-def test_video_frames(settle, check_exports):
-    fit = wb.fit(wb.split_frames(wb.simulate_study(2, 5, size=(200, 150)), fps=4))
-    board = wb.dashboards.video(fit)
-    board.video.value = "simulated-02"
-    board.curve.on_tap(1000, 0)
-    assert "simulated-02/0004" in settle(board).code()[1]
-    check_exports(board, fit=fit)
-
-
-def test_a_real_video_in_the_browser(data, lab, page):
-    code = """import workbench as wb
-frames = wb.load_dataset("hevc-video")
-wb.dashboards.video(wb.fit(frames.sel(image=frames.video == "BasketballPass")))"""
-    browser.run_code(page, *lab, code)
-    page.wait_for_timeout(1000)
-    step = browser.time_a_step(page, "Time", "PageUp")
-    assert step["changed"] is not None
-    assert not step["flickered"]
+    with browser.changing_picture(page):
+        page.get_by_label("Chart").select_option("gains over Before")

@@ -1,20 +1,63 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import workbench as wb
 from tests import browser
 
 
-def test_sliders_show_the_public_functions_score(study, settle, check_exports):
+def test_sliders_show_the_public_functions_score_and_density(study, settle, run_code, download):
     board = wb.dashboards.loso(study)
     figure = board.canvas.children
     board.image.step(1)
     board.subject.value = "sim02"
     board.sliders["bandwidth"].value = 5
-    pinned = check_exports(settle(board), study=study)["pinned"].sel(image="simulated-02")
+    variables = run_code(settle(board), study=study)
+    pinned = variables["pinned"].sel(image="simulated-02")
+    held_out = pinned.fixation_log_likelihood.where(pinned.subject == "sim02").mean()
     assert float(pinned.bandwidth) == pytest.approx(5)
     assert f"{float(pinned.log_likelihood):.3f}" in board.scores.value
+    assert f"{float(held_out):.3f}" in board.scores.value
     assert board.canvas.children == figure
+
+    shown = board.figure().Image.Shading["value"]
+    np.testing.assert_array_equal(shown, variables["figure"].Image.Shading["value"])
+    exported = pd.read_csv(download(board, "CSV"))
+    assert exported["log_likelihood"].item() == pytest.approx(float(pinned.log_likelihood))
+
+
+def test_sliders_at_their_ends_still_give_a_density(study, settle):
+    board = wb.dashboards.loso(study)
+    for slider in board.sliders.values():
+        slider.value = 10**slider.max
+    board.kernel.value = "fixed"
+    assert settle(board).table()["weight_kde"].item() == pytest.approx(0.001)
+
+
+def test_bandwidths_start_at_one_degree(study):
+    known = study.assign_coords(px_per_degree=("image", [10.0] * 6))
+    assert wb.dashboards.loso(known).sliders["bandwidth"].value == pytest.approx(10)
+    board = wb.dashboards.loso(study.drop_vars("px_per_degree", errors="ignore"))
+    degree = wb.fit(board.study, hold={"bandwidth": "1 deg"}).bandwidth[0]
+    assert board.sliders["bandwidth"].value == pytest.approx(float(degree), rel=0.02)
+
+
+@pytest.mark.slow
+def test_stop_ends_a_real_fit(settle):
+    board = wb.dashboards.loso(wb.simulate_study(200, 20, 20))
+    board.fit_button.click()
+    board.stop_button.click()
+    assert "Stopped." in settle(board).status.value
+    assert board.fit is None
+
+
+@pytest.mark.slow
+def test_exports_after_a_fit(study, settle, check_exports):
+    board = wb.dashboards.loso(study)
+    board.pooling.value = "global"
+    board.fit_button.click()
+    fit = check_exports(settle(board), study=study)["fit"]
+    np.testing.assert_allclose(board.table().log_likelihood, fit.log_likelihood)
 
 
 def test_fit_moves_the_sliders(study, fit, settle):
@@ -31,6 +74,7 @@ def test_images_without_a_score_say_why(study, settle):
     assert "all subjects" in settle(board).scores.value
 
 
+@pytest.mark.slow
 def test_a_students_own_file_in_the_browser(lab, page, study, tmp_path):
     rows = wb.to_table(study)[["image", "subject", "x", "y"]].replace("sim01", "<b>Ann</b>")
     rows.to_csv(tmp_path / "mine.csv", sep=";", decimal=",", index=False)
@@ -51,6 +95,7 @@ def test_a_students_own_file_in_the_browser(lab, page, study, tmp_path):
     page.get_by_text("subject <b>Ann</b>").wait_for()
 
 
+@pytest.mark.slow
 def test_osie_in_the_browser(data, lab, page):
     browser.run_code(page, *lab, "import workbench as wb\nwb.dashboards.loso()")
     with browser.changing_picture(page):

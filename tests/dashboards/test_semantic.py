@@ -1,19 +1,32 @@
 import numpy as np
+import pytest
 
 import workbench as wb
 from tests import browser
 
 
-def test_a_click_picks_the_object(study, settle, check_exports):
-    objects = wb.semantic.simulate(study)
+@pytest.fixture(scope="module")
+def objects(study):
+    return wb.semantic.simulate(study.isel(image=[0, 1]))
+
+
+def test_a_click_picks_the_object(objects, study, settle):
     board = wb.dashboards.semantic(objects, study)
+    board.object.index = 1
     row, column = np.argwhere(objects.mask[0, 0].values)[20]
-    board.scene.on_tap(column, row)
+    board.scene.on_tap(column + 0.5, row + 0.5)
     assert settle(board).object.value == objects.name[0, 0]
     assert objects.description_without[0, 0, 0].item() in board.texts.value
-    check_exports(board, objects=objects)
 
 
+@pytest.mark.slow
+def test_exports(objects, check_exports):
+    board = wb.dashboards.semantic(objects)
+    _, edited = check_exports(board, objects=objects)["figure"]
+    np.testing.assert_array_equal(edited.RGB.Stimulus["R"], board.edited.figure.RGB.Stimulus["R"])
+
+
+@pytest.mark.slow
 def test_peoples_descriptions_in_the_browser(data, lab, page):
     code = """import workbench as wb
 wb.dashboards.semantic(wb.load_dataset("scene-understanding"), wb.load_dataset("osie"))"""

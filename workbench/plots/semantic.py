@@ -42,7 +42,7 @@ def importance(
     one = select_image(require_objects(objects, "mask", "importance"), image)
     across, down = schema.image_sizes(one)[0]
     masks = own_masks(one, 0)
-    names = list(one["name"].values[0])
+    names = one["name"].values[0].tolist()
     top = float(objects["importance"].max()) or 1
     shares = np.clip(np.nan_to_num(one["importance"].values[0]) / top, 0, 1)
 
@@ -87,7 +87,7 @@ def without(objects: xr.Dataset, image: str, name: str, *, width: int = 480) -> 
     (0.0, 160.0)
     """
     one = select_image(require_objects(objects, "edited"), image)
-    names = list(one["name"].values[0])
+    names = one["name"].values[0].tolist()
     schema.check_choice("The object", name, names)
     location = one["edited"].values[0, names.index(name)]
     edited = one.assign_coords(stimulus=("image", [location]))

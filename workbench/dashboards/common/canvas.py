@@ -121,7 +121,7 @@ def _columns(layer: hv.Element) -> dict[str, Any]:
         place = {"x": [left], "y": [bottom], "dw": [right - left], "dh": [top - bottom]}
         return {"image": [_pixels(layer)], **place}
     if isinstance(layer, hv.Path):
-        paths = layer.split(datatype="array")
+        paths = layer.data  # the (point, 2) arrays that it was made from; `split` is slow
         return {"xs": [path[:, 0] for path in paths], "ys": [path[:, 1] for path in paths]}
     return layer.columns()
 

@@ -4,27 +4,19 @@ import pytest
 from PIL import Image
 
 import workbench as wb
-from workbench.plots import layers
+from workbench.plots import theme
 
 
-def test_doublings_mean_the_same_on_every_image():
-    density = np.full((10, 40), 0.5 / 400, np.float32)
-    density[:, :4] = np.array([1.1, 2.5, 5, 200]) / 400
-    assert layers.density_layers(density, "doublings")[0].data["value"][0, :5].tolist() == [
-        1,
-        2,
-        3,
-        8,
-        0,
-    ]
+@pytest.mark.parametrize(("suffix", "start"), [("svg", b"<?xml"), ("PDF", b"%PDF")])
+def test_an_export_has_the_format_of_its_suffix(tmp_path, suffix, start):
+    path = tmp_path / "new folder" / f"figure.{suffix}"
+    wb.plots.export(theme.framed([hv.Curve([1, 2])], "A title", (100, 100)), path)
+    assert path.read_bytes().startswith(start)
 
 
-def test_quantile_contours_enclose_their_mass(fit):
-    density = wb.densities(fit)[0].values
-    bands = layers.density_layers(density, "quantiles")[0].data["value"]
-    np.testing.assert_allclose(
-        [density[bands > k].sum() for k in range(4)], layers.QUANTILES, atol=0.01
-    )
+def test_a_title_is_not_taken_for_a_template_or_for_maths():
+    figure = theme.framed([hv.Curve([1, 2])], "{a} $$", (100, 100))
+    assert hv.render(figure, "bokeh").title.text == "{a} $\N{ZERO WIDTH SPACE}$"
 
 
 def test_the_density_lies_on_its_fixations_in_an_export(tmp_path):
@@ -41,6 +33,7 @@ def test_the_density_lies_on_its_fixations_in_an_export(tmp_path):
     assert columns.mean() < 0.3 * picture.shape[1]
 
 
+@pytest.mark.slow
 def test_every_figure_draws_on_screen_and_on_paper(study, fit, tmp_path):
     odd = fit.assign_coords(image=["{a} $$ <b>", *fit.image.values[1:]])
     scores = wb.ioc_variants(study)

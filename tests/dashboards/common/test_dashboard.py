@@ -1,0 +1,114 @@
+import threading
+
+import ipywidgets as widgets
+import pytest
+
+from workbench.dashboards.common.dashboard import Dashboard
+from workbench.runtime import progress
+
+PATIENCE = 30  # seconds after which a test fails instead of hanging
+
+
+@pytest.fixture
+def board():
+    return Dashboard("plain")
+
+
+def is_busy(board):
+    return board.busy.layout.display != "none"
+
+
+def test_stop_ends_the_work_and_more_can_start(board, settle):
+    pressed = threading.Event()
+    results = []
+
+    def work():
+        pressed.wait(PATIENCE)
+        progress.report("Counting", 0.5)
+        return "finished"
+
+    board.in_background(work, results.append)
+    assert is_busy(board)
+    with pytest.raises(ValueError, match="Still working"):
+        board.in_background(work, results.append)
+    board.stop_button.click()
+    pressed.set()
+    assert "Stopped." in settle(board).status.value
+    assert results == []
+    assert not is_busy(board)
+
+    board.in_background(work, results.append)
+    settle(board)
+    assert results == ["finished"]
+
+
+def test_stop_stays_in_view_when_one_job_starts_another(board, settle):
+    may_finish = threading.Event()
+    first_workers = []
+    second_started = threading.Event()
+
+    def start_second(_):
+        first_workers.append(threading.current_thread())
+        board.in_background(lambda: may_finish.wait(PATIENCE), lambda _: None)
+        second_started.set()
+
+    board.in_background(lambda: None, start_second)
+    second_started.wait(PATIENCE)
+    first_workers[0].join()
+    assert is_busy(board)
+    may_finish.set()
+    assert not is_busy(settle(board))
+
+
+def test_an_error_shows_as_text_until_the_next_action(board):
+    def fail(x, y):
+        raise ValueError(f"<b>{x + y}</b>")
+
+    canvas = board.new_canvas(on_tap=fail, on_drag=fail, on_pan=fail)
+    for pointer in (canvas.on_tap, canvas.on_drag, canvas.on_pan):
+        pointer(1, 2)
+        assert "gaze-error" in board.status.value
+        assert "&lt;b&gt;3" in board.status.value
+        board.button("Nothing", lambda: None).click()
+        assert "gaze-error" not in board.status.value
+
+
+def test_an_error_in_the_background_is_shown(board):
+    board.in_background(lambda: 1 / 0, print)
+    board.worker.join()
+    assert "ZeroDivisionError" in board.status.value
+    assert not is_busy(board)
+
+
+def test_only_the_users_changes_run_an_action(board):
+    slider = widgets.IntSlider()
+    seen = []
+    board.watch([slider], lambda: seen.append(slider.value))
+
+    def action():
+        board.guard(lambda: None)()
+        slider.value = 1
+        raise ValueError("Even this leaves the slider working.")
+
+    board.guard(action)()
+    slider.value = 2
+    assert seen == [2]
+
+
+def test_a_users_change_is_not_lost_while_another_thread_acts(board, settle):
+    slider = widgets.IntSlider()
+    seen = []
+    acting = threading.Event()
+    changed = threading.Event()
+    slider.observe(lambda _: changed.set(), "value")
+    board.watch([slider], lambda: seen.append(slider.value))
+
+    def done(_):
+        acting.set()
+        changed.wait(PATIENCE)
+
+    board.in_background(lambda: None, done)
+    acting.wait(PATIENCE)
+    slider.value = 3
+    settle(board)
+    assert seen == [3]
