@@ -25,6 +25,7 @@ slider.observe(lambda change: source.data.update(image=[frames[change.new]]), "v
 ipywidgets.HBox([slider, BokehModel(plot)])
 """
 OURS = "import workbench as wb\nwb.dashboards.loso(wb.load_dataset('osie'))"
+WARM_UP_STEPS = 4
 
 
 def median_milliseconds(server, folder, code):
@@ -34,13 +35,18 @@ def median_milliseconds(server, folder, code):
         keys = ["ArrowRight", "ArrowLeft"] * 12
         steps = [browser.time_a_step(page, "Bandwidth", key) for key in keys]
     assert not any(step["flickered"] for step in steps)
-    return statistics.median(step["changed"] for step in steps[4:])
+    return statistics.median(step["changed"] for step in steps[WARM_UP_STEPS:])
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name, "notebooks")
         with browser.serve("lab", folder, Path(name, "home")) as server:
-            bare, ours = (median_milliseconds(server, folder, code) for code in (BARE, OURS))
-    times = {"Bare Bokeh image": f"{bare:.0f} ms", "LOSO dashboard": f"{ours:.0f} ms"}
-    publish("slider", [times | {"Ratio": f"{ours / bare:.2f}×"}])
+            bare = median_milliseconds(server, folder, BARE)
+            ours = median_milliseconds(server, folder, OURS)
+    row = {
+        "Bare Bokeh image": f"{bare:.0f} ms",
+        "LOSO dashboard": f"{ours:.0f} ms",
+        "Ratio": f"{ours / bare:.2f}×",
+    }
+    publish("slider", [row])

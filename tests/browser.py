@@ -13,12 +13,15 @@ from urllib.request import urlopen
 
 import nbformat
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("chrome")
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-component-update"]
-EXPOSE = "c.LabApp.expose_app_in_browser = True\nc.LabApp.news_url = None\n"
-NO_UPDATES = "c.LabApp.check_for_updates_class = 'jupyterlab.NeverCheckForUpdate'\n"
+LAB_CONFIG = """
+c.LabApp.expose_app_in_browser = True
+c.LabApp.news_url = None
+c.LabApp.check_for_updates_class = "jupyterlab.NeverCheckForUpdate"
+"""
 
-# Bokeh's canvases are in shadow DOM.
+# JavaScript that lists the figures' canvases. Bokeh keeps them in shadow DOM.
 CANVASES = """() => {
     const found = [], walk = root => root.querySelectorAll('*').forEach(node => {
         if (node.tagName == 'CANVAS' && node.width > 100) found.push(node)
@@ -35,31 +38,34 @@ def free_port():
         return probe.getsockname()[1]
 
 
-@contextmanager
-def serve(command, folder, home, ready="api/kernelspecs"):
-    """Run `workbench lab` or `workbench serve`; yield its address and token."""
-    port, token = free_port(), secrets.token_hex(16)
-    home.mkdir(exist_ok=True)
+def configure_jupyter(home, token):
+    """Write settings that keep Jupyter offline and inside `home`; return its environment."""
     settings = home / "lab/user-settings/@jupyterlab/apputils-extension"
     settings.mkdir(parents=True, exist_ok=True)
     (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
-    (home / "jupyter_lab_config.py").write_text(EXPOSE + NO_UPDATES)
-    environment = os.environ | {"JUPYTER_TOKEN": token, "JUPYTER_CONFIG_DIR": str(home)}
-    environment |= {"JUPYTER_RUNTIME_DIR": str(home), "JUPYTER_DATA_DIR": str(home)}
-    arguments = [
-        sys.executable,
-        "-m",
-        "workbench",
-        command,
-        folder,
-        "--no-browser",
-        f"--port={port}",
-    ]
+    (home / "jupyter_lab_config.py").write_text(LAB_CONFIG)
+    return os.environ | {
+        "JUPYTER_TOKEN": token,
+        "JUPYTER_CONFIG_DIR": str(home),
+        "JUPYTER_RUNTIME_DIR": str(home),
+        "JUPYTER_DATA_DIR": str(home),
+    }
+
+
+@contextmanager
+def serve(command, folder, home, ready="api/kernelspecs"):
+    """Run `workbench lab` or `workbench serve`; once `ready` answers, yield address and token."""
+    port = free_port()
+    token = secrets.token_hex(16)
+    environment = configure_jupyter(home, token)
+    program = [sys.executable, "-m", "workbench", command, folder]
     with (home / "log").open("w") as log:
-        server = subprocess.Popen(arguments, env=environment, stdout=log, stderr=log)
+        server = subprocess.Popen(
+            [*program, "--no-browser", f"--port={port}"], env=environment, stdout=log, stderr=log
+        )
     address = f"http://127.0.0.1:{port}"
     try:
-        for _ in range(300):
+        for _ in range(300):  # a minute
             try:
                 urlopen(f"{address}/{ready}?token={token}").close()
                 break
@@ -81,15 +87,19 @@ def offline_page():
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
         page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(float(os.environ.get("WORKBENCH_TEST_TIMEOUT", 120)) * 1000)
-        page.problems = problems = []
+        page.problems = []
 
         def block(route):
-            problems.append(f"network: {route.request.url}")
+            page.problems.append(f"network: {route.request.url}")
             route.abort()
 
+        def note_error(message):
+            if message.type == "error":
+                page.problems.append(message.text)
+
         page.route(lambda url: url.startswith("http") and "//127.0.0.1:" not in url, block)
-        page.on("console", lambda m: problems.append(m.text) if m.type == "error" else None)
-        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("console", note_error)
+        page.on("pageerror", lambda error: page.problems.append(str(error)))
         yield page
         browser.close()
 
@@ -105,7 +115,7 @@ def run_notebook(page, server, name):
 
 
 def run_code(page, server, folder, code, figures=True):
-    """Run code as a one-cell notebook."""
+    """Run code as a one-cell notebook and, unless it has no `figures`, wait for the first."""
     name = f"scratch-{secrets.token_hex(4)}.ipynb"
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
     cells = [nbformat.v4.new_code_cell(code)]
@@ -133,15 +143,16 @@ def changing_picture(page):
     """Wait, after the block, until the figures show something else."""
     before = picture(page)
     yield
-    for _ in range(600):
+    for _ in range(600):  # a minute
         page.wait_for_timeout(100)
         if picture(page) != before:
-            return page.wait_for_timeout(300)
+            page.wait_for_timeout(300)  # for the other figures to follow
+            return
     raise AssertionError("The picture did not change.")
 
 
-# Presses a key on a slider, and watches every frame until the figure's pixels have changed and
-# settled. Returns the time to the last change, and whether the canvas was ever blank or replaced.
+# Presses a key on a slider, and watches every frame until the figure's pixels have changed and then
+# stayed for 400 ms. A canvas that was replaced, or is blank (under 200 colours), has flickered.
 TIME_A_STEP = f"""async ([handle, key]) => {{
     const canvas = ({CANVASES})()[0], probe = new OffscreenCanvas(96, 72)
     const context = probe.getContext('2d', {{willReadFrequently: true}})
@@ -165,6 +176,7 @@ TIME_A_STEP = f"""async ([handle, key]) => {{
 
 
 def time_a_step(page, label, key):
+    """Press a key on a slider. Gives ``changed`` (ms until the picture settled) and ``flickered``."""
     return page.evaluate(TIME_A_STEP, [slider(page, label).element_handle(), key])
 
 

@@ -172,7 +172,7 @@ class IocDashboard(Dashboard):
 
     def _draw_picture(self, canvas: Canvas, variant: str) -> None:
         fit = wb.fit_variant(self.studies[self.shown.value], variant).sel(image=[self.image])
-        title = f"{self.image}, {variant}: {self._image_scores(variant)[self.image]:.2f}"
+        title = f"{self.image}\n{variant}: {self._image_scores(variant)[self.image]:.2f}"
         draw = partial(
             wb.plots.density, densities=wb.densities(fit), title=title, width=300, axes=False
         )

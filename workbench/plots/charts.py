@@ -39,13 +39,17 @@ def limits(*values: Any, margin: float = 0.06) -> tuple[float, float]:
     return float(low - room), float(high + room)
 
 
+def wrapped(title: str, width: int) -> str:
+    """A title in lines of at most `width` screen pixels, since Bokeh cuts off what is longer."""
+    return textwrap.fill(title, width // _TITLE_LETTER_WIDTH, break_on_hyphens=False)
+
+
 def with_interval(result: xr.Dataset, title: str, width: int) -> str:
     """A title that goes on to say which intervals the figure holds, wrapped to `width` pixels."""
     parts = [title]
     if "interval" in result.coords:
         parts.extend(pd.unique(result["interval"].values.ravel()))
-    wrapper = textwrap.TextWrapper(width // _TITLE_LETTER_WIDTH, break_on_hyphens=False)
-    return "\n".join(wrapper.fill(part) for part in parts)
+    return "\n".join(wrapped(part, width) for part in parts)
 
 
 def forest(

@@ -6,7 +6,7 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.plots.charts import limits, metric_label, with_interval
+from workbench.plots.charts import limits, metric_label, with_interval, wrapped
 from workbench.plots.theme import BLUE, GREY, INK, ORANGE, dots, framed, lines, styled, titled
 
 
@@ -60,7 +60,7 @@ def per_image_gain(
     zero = lines(hv.Curve([(left, 0), (right, 0)]), GREY, 1.5, dashed=True)
     return framed(
         [zero, dots(points, BLUE, 6, alpha=0.7), dots(marked, ORANGE, 11, edge=INK)],
-        titled(scores, f"{after} − {before}"),
+        wrapped(titled(scores, f"{after} − {before}"), width=size[0]),
         size,
         xlim=(left, right),
         ylim=limits(table["gain"], 0),

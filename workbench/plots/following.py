@@ -80,7 +80,7 @@ def looking(
         attrs=schema.provenance(samples),
     )
 
-    shown = np.zeros((2, 2))
+    shown: np.ndarray = np.zeros((2, 2))
     if values is not None:
         shown = cv2.resize(np.asarray(values, np.float32), (_FIELD_SIDE, _FIELD_SIDE))
     eye = own["eye"].values * size

@@ -31,7 +31,7 @@ def over_stimulus(
     if title is None:
         title = str(one["image"].values[0])
     scale = min(width / across, 0.75 * width / down)
-    hidden_axes = {} if axes else {"xaxis": None, "yaxis": None}
+    hidden_axes: dict = {} if axes else {"xaxis": None, "yaxis": None}
     return framed(
         [_backdrop(location, across, down, muted), *drawn],
         titled(one, title),
