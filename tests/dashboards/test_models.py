@@ -12,6 +12,8 @@ def test_a_mapping_of_models_is_ranked(study, fit, settle, run_code):
     board = settle(wb.dashboards.models(study, maps, ceiling=fit))
     assert board.model.value == "truth"
     assert board.board.figure.Points.I["row"].tolist() == ["truth", "flat"]
+    board.metric.value = "explained"
+    assert board.board.rendered.xaxis.axis_label == "share of the explainable gain"
     variables = run_code(board, study=study, maps=maps, ceiling=fit)
     assert board.table().equals(wb.to_table(variables["scores"]))
 

@@ -83,8 +83,8 @@ def without(objects: xr.Dataset, image: str, name: str, *, width: int = 480) -> 
     --------
     >>> objects = wb.semantic.simulate(wb.simulate_study(1, size=(160, 120)))
     >>> figure = wb.plots.without(objects, objects.image[0].item(), objects.name[0, 0].item())
-    >>> figure.RGB.Stimulus.range("x")
-    (0.0, 160.0)
+    >>> figure.RGB.Stimulus.dimension_values("R", flat=False).shape
+    (120, 160)
     """
     one = select_image(require_objects(objects, "edited"), image)
     names = one["name"].values[0].tolist()
