@@ -15,6 +15,7 @@ dependencies:
   - h5py>=3.12
   - holoviews>=1.21
   - ipywidgets>=8.1
+  - jinja2>=3.1
   - jupyter_bokeh>=4.0.5
   - jupyterlab>=4.4
   - lazy-loader>=0.4

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from workbench.io import read_gaze
 from workbench.io.datasets import catalogue, pysaliency
 from workbench.io.stimuli import PICTURE_SUFFIXES
+from workbench.io.trackers import formats
 from workbench.io.video import FRAME_MARK
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Input(NamedTuple):
     def reads(self, inside: Path) -> bool:
         """Whether the reader would take a file at this place in the folder."""
         is_hidden = any(part.startswith(".") for part in inside.parts)
-        is_events = self.suffixes == read_gaze.SUFFIXES and "events." in inside.name
+        is_events = self.suffixes == formats.SUFFIXES and "events." in inside.name
         return inside.suffix.lower() in self.suffixes and not is_hidden and not is_events
 
 
@@ -63,7 +63,7 @@ def _of_dataset(name: str) -> list[Input]:
 
 def of_recordings(source: str, stimuli: str | None) -> list[Input]:
     """What a recording, or a folder of them, stands for."""
-    recordings = Input(Path(source).expanduser(), read_gaze.SUFFIXES)
+    recordings = Input(Path(source).expanduser(), formats.SUFFIXES)
     sidecars = [sidecar for file in recordings.files() for sidecar in _sidecars(file)]
     return [recordings, *sidecars, *of_pictures(stimuli)]
 
@@ -97,7 +97,7 @@ def named_by(data: "xr.Dataset") -> list[Input]:
 
 def _sidecars(file: Path) -> list[Input]:
     """The files that are read with a BIDS recording."""
-    if read_gaze.own_format(file) != "_physio.tsv":
+    if formats.own_format(file) != "_physio.tsv":
         return []
     events = file.name.replace("_physio.", "_physioevents.")
     recording_json = file.name.partition(".")[0] + ".json"

@@ -64,9 +64,8 @@ class DetectionDashboard(Dashboard):
 
         self._make_controls()
         self.results = widgets.HTML()
-        self.trace = Canvas()
+        self.trace = self.new_canvas(on_pan=self._pan)
         self.surface = Canvas()
-        self.trace.on_pan = lambda start, end: self.guard(lambda: self._pan(start, end))()
         self.watch([self.trial], self._choose_trial)
         self.watch([self.method], self._choose_method)
         self.watch([self.threshold, self.min_duration], self._detect)

@@ -11,8 +11,8 @@ from workbench.events import label_samples
 from workbench.events.detectors.signals import sampling_step
 from workbench.events.spans import find_spans
 from workbench.events.traces import Trace, require_gaze, traces_of, trial_scales
-from workbench.io.read_gaze import as_study_rows
 from workbench.io.study import build_study, warn_of_dropped
+from workbench.io.trackers.as_study import as_study_rows
 from workbench.runtime.compiling import compiled
 
 _COLUMNS = ("onset", "duration", "x", "y")

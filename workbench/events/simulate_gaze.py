@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 from workbench import schema
 from workbench.io.export import to_table
-from workbench.io.read_gaze import as_gaze
+from workbench.io.trackers.as_gaze import as_gaze
 from workbench.io.trackers.recording import EVENT_COLUMNS, Recording
 
 # In ms.

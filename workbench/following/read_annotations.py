@@ -11,7 +11,7 @@ import xarray as xr
 from scipy.io import loadmat
 
 from workbench.following.samples import as_samples
-from workbench.io.tables import loading
+from workbench.io.files import read_json, read_text
 
 _FARTHEST = 1.1  # a position may lie a little beyond the picture's edge, at 1
 
@@ -103,7 +103,7 @@ def _parse_gazefollow_mat(path: Path) -> _Parsed:
 
 def _parse_dl_gaze(path: Path, size: tuple[int, int]) -> _Parsed:
     """Lists of paths, head boxes (left, top, width, height) and gaze points, in pixels."""
-    content = loading.read_json(path, "utf-8-sig")
+    content = read_json(path, "utf-8-sig")
     boxes = np.array(content["boxes"], float)
     centres = boxes[:, :2] + boxes[:, 2:] / 2
     points = np.array(content["points"], float)
@@ -116,7 +116,7 @@ def _parse_gazefollow_text(path: Path) -> _Parsed:
     The columns are the path, a number, the body's box (4), the eye (2), the gaze (2) and the head's
     box (4). Only the training file then has a flag: 1 inside the frame, 0 outside, -1 invalid.
     """
-    text = loading.read_text(path, "utf-8-sig")
+    text = read_text(path, "utf-8-sig")
     separator = max(",;\t", key=text.count)
     gazes = defaultdict(list)
     out_of_frame = 0

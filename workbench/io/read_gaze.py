@@ -13,9 +13,6 @@ from workbench.io.files import name_of
 from workbench.io.tables.columns import GAZE_SPELLINGS, roles_first
 from workbench.io.trackers import formats, placement
 from workbench.io.trackers.as_gaze import as_gaze
-from workbench.io.trackers.as_study import as_study_rows as as_study_rows
-from workbench.io.trackers.formats import SUFFIXES as SUFFIXES
-from workbench.io.trackers.formats import own_format as own_format
 from workbench.io.trackers.recording import ReadOptions, Recording
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from workbench.io.tables import loading
+from workbench.io.tables.labels import as_flags
 from workbench.posner.grid import NO_PROBE
 
 SOA_TOLERANCE = 25  # ms; a frame and a half at 60 Hz
@@ -53,7 +53,7 @@ def exclusion_reasons(rows: pd.DataFrame) -> np.ndarray:
         found = np.zeros(len(rows), bool)
         for name in rows:
             if re.fullmatch(columns, name, re.IGNORECASE):
-                found |= loading.as_flags(rows[name]).isin(words).to_numpy(bool)
+                found |= as_flags(rows[name]).isin(words).to_numpy(bool)
         return found
 
     conditions = rows.filter(["soa", "cell", "validity", "image", "subject"])
@@ -76,3 +76,6 @@ def exclusion_reasons(rows: pd.DataFrame) -> np.ndarray:
         soa_error = (rows["achieved_soa"] - rows["soa"]).abs()
         checks["late_probe"] = (soa_error > SOA_TOLERANCE).to_numpy(bool)
     return np.select(list(checks.values()), list(checks), "")
+
+
+RT_RANGE = (100, 1000)  # ms; the reaction times that are kept by default

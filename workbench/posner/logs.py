@@ -8,11 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.io.read_gaze import name_of
+from workbench.io.files import name_of, read_json
 from workbench.io.tables import loading
 from workbench.io.tables.columns import FIXATION_SPELLINGS, candidates, match_columns, unit_of
+from workbench.io.tables.labels import as_labels, as_subjects
+from workbench.io.tables.numbers import as_numbers, as_numbers_or_labels, find_decimal_mark
 
-RT_RANGE = (100, 1000)  # ms; the reaction times that are kept by default
 SPELLINGS = {
     "subject": FIXATION_SPELLINGS["subject"],
     "image": FIXATION_SPELLINGS["image"],
@@ -41,17 +42,17 @@ def read_log(
         # PsychoPy can list a time for each key, as "[0.41, 0.93]". The first is the response.
         rows["rt"] = rows["rt"].astype(object).replace(r"^\[([^,\]]*).*\]$", r"\1", regex=True)
     numeric = [role for role in ("rt", "soa", "cell") if role in rows]
-    decimal = decimal or loading.find_decimal_mark([rows[role] for role in numeric])
+    decimal = decimal or find_decimal_mark([rows[role] for role in numeric])
     for role in numeric:
-        rows[role] = loading.as_numbers(rows[role].rename(roles[role]), decimal)
+        rows[role] = as_numbers(rows[role].rename(roles[role]), decimal)
         if role != "cell" and _is_in_seconds(rows[role], roles[role]):
             rows[role] = (rows[role] * 1000).round(6)
     for name in table.columns.difference(list(roles.values()), sort=False):
-        values = loading.as_numbers_or_labels(table[name], decimal)
+        values = as_numbers_or_labels(table[name], decimal)
         rows = rows.assign(**{_without_clash(name): values})
     rows["subject"] = _subjects(rows, source)
     if "image" in rows:
-        rows["image"] = loading.as_labels(rows["image"])
+        rows["image"] = as_labels(rows["image"])
     return rows
 
 
@@ -69,7 +70,7 @@ def _load(source: Any, given: dict[str, str], encoding: str) -> pd.DataFrame:
 
 def _jspsych_table(path: Path, encoding: str) -> pd.DataFrame:
     """The trials, with nested values as text."""
-    content = loading.read_json(path, encoding)
+    content = read_json(path, encoding)
     records = content.get("trials") if isinstance(content, dict) else content
     if not isinstance(records, list) or not all(isinstance(record, dict) for record in records):
         raise ValueError("This is not a list of trials, as jsPsych saves them.")
@@ -91,9 +92,7 @@ def _without_clash(name: str) -> str:
 
 def _subjects(rows: pd.DataFrame, source: Any) -> pd.Series:
     """Each row's subject. Blanks go to the log's only subject or, if it names none, to its name."""
-    subjects = pd.Series(
-        loading.as_labels(rows["subject"]) if "subject" in rows else "", rows.index
-    )
+    subjects = pd.Series(as_subjects(rows["subject"]) if "subject" in rows else "", rows.index)
     named = subjects[subjects != ""].unique()
     if len(named) > 1:
         return subjects

@@ -9,13 +9,13 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io.read_gaze import name_of
+from workbench.io.files import name_of
 from workbench.io.stimuli import list_files
-from workbench.io.tables import loading
 from workbench.io.tables.columns import roles_first
-from workbench.posner.exclusions import exclusion_reasons, keep_range
+from workbench.io.tables.labels import as_flags, as_labels, as_subjects
+from workbench.posner.exclusions import RT_RANGE, exclusion_reasons, keep_range
 from workbench.posner.grid import GRID, check_grid
-from workbench.posner.logs import RT_RANGE, SPELLINGS, read_log
+from workbench.posner.logs import SPELLINGS, read_log
 
 _VALIDITIES = {
     "valid": ("1", "true", "yes", "valid"),
@@ -86,7 +86,12 @@ def read_trials(
     variables = {}
     for name, column in rows.items():
         is_numeric = column.dtype.kind in "fiub"
-        variables[name] = ("trial", column.to_numpy() if is_numeric else loading.as_labels(column))
+        if is_numeric:
+            variables[name] = "trial", column.to_numpy()
+        elif name == "subject":  # two files may spell one person differently
+            variables[name] = "trial", as_subjects(column)
+        else:
+            variables[name] = "trial", as_labels(column)
     trials = schema.finish(xr.Dataset(variables), **attrs)
     return trials if rt_range is None else keep_range(trials, rt_range)
 
@@ -132,11 +137,11 @@ def _check_cells(cells: pd.Series, grid: tuple[int, int]) -> None:
 
 def _validity(column: pd.Series, meanings: Mapping[Any, str] | None) -> pd.Series:
     """Each trial as valid, invalid, neutral or other."""
-    labels = loading.as_flags(column)
+    labels = as_flags(column)
     if meanings is not None:
         for meaning in meanings.values():
             schema.check_choice("A value of validity", meaning, _VALIDITIES)
-        given = loading.as_flags(pd.Series(list(meanings), dtype=object))
+        given = as_flags(pd.Series(list(meanings), dtype=object))
         return labels.map(dict(zip(given, meanings.values(), strict=True))).fillna("other")
     usual = {word: meaning for meaning, words in _VALIDITIES.items() for word in words}
     if unknown := sorted(set(labels) - set(usual) - {"", "na", "none", "null"}):

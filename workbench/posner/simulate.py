@@ -8,9 +8,9 @@ import xarray as xr
 
 from workbench.io.export import to_table
 from workbench.posner.cell_scores import cell_scores
+from workbench.posner.exclusions import RT_RANGE
 from workbench.posner.grid import check_grid, eccentricities
 from workbench.posner.intercepts import Factors
-from workbench.posner.logs import RT_RANGE
 from workbench.posner.read_trials import read_trials
 
 # In ms: plausible for simple detection, and not estimated from any one experiment.

@@ -7,6 +7,7 @@ import xarray as xr
 
 from workbench.io.objects import with_descriptions
 from workbench.io.tables import loading
+from workbench.io.tables.labels import as_labels
 from workbench.runtime import progress
 from workbench.semantic import cache
 from workbench.semantic.models.describer import Describer
@@ -78,7 +79,7 @@ def _from_describer(objects: xr.Dataset, describer: Callable, count: int) -> lis
 
 def _from_table(objects: xr.Dataset, table: Any) -> list[list[str]]:
     rows = loading.named_columns(table, ("image", "object", "description"))
-    rows = rows.apply(loading.as_labels)
+    rows = rows.apply(as_labels)
     rows = rows[rows["description"] != ""]
     texts = rows.groupby(["image", "object"])["description"].agg(list).to_dict()
     answers = []

@@ -11,6 +11,8 @@ import xarray as xr
 from workbench import schema, stats
 from workbench.io.export import to_table
 from workbench.io.tables import loading
+from workbench.io.tables.labels import as_labels
+from workbench.io.tables.numbers import as_numbers, find_decimal_mark
 from workbench.semantic.objects import require_objects
 
 _KEYS = ["image", "object"]
@@ -81,9 +83,9 @@ def _from_dataset(source: xr.Dataset) -> pd.DataFrame:
 
 def _from_table(source: Any) -> pd.DataFrame:
     table = loading.named_columns(source, (*_KEYS, "importance"), ["person"])
-    decimal_mark = loading.find_decimal_mark([table["importance"]], tracker=True)
-    numbers = loading.as_numbers(table["importance"], decimal_mark)
-    rows = table.drop(columns="importance").apply(loading.as_labels).assign(importance=numbers)
+    decimal_mark = find_decimal_mark([table["importance"]], tracker=True)
+    numbers = as_numbers(table["importance"], decimal_mark)
+    rows = table.drop(columns="importance").apply(as_labels).assign(importance=numbers)
 
     is_unnamed = (rows[_KEYS] == "").any(axis=1)
     if rows["importance"][is_unnamed].notna().any():

@@ -40,11 +40,6 @@ def list_datasets() -> pd.DataFrame:
     return table[["description", "licence", "citation"]].rename_axis("dataset")
 
 
-def fixation_datasets() -> list[str]:
-    """The names of the datasets that hold fixations."""
-    return ["demo", *(name for name, entry in entries().items() if "reader" in entry)]
-
-
 @cache
 def checksums(name: str) -> dict[str, str]:
     """The SHA-256 of each of a dataset's files, by its path in the dataset."""

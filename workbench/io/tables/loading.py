@@ -4,17 +4,10 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from workbench.io.files import read_json as read_json
-from workbench.io.files import read_text as read_text
-from workbench.io.tables import delimited, labels, workbook
+from workbench.io.tables import delimited, workbook
 from workbench.io.tables.header import HeaderScore, ScoreHeader
-from workbench.io.tables.labels import as_flags as as_flags
-from workbench.io.tables.numbers import as_numbers as as_numbers
-from workbench.io.tables.numbers import as_numbers_or_labels as as_numbers_or_labels
-from workbench.io.tables.numbers import find_decimal_mark as find_decimal_mark
 
 SUMMARY_WORDS = ("total", "grand total", "sum", "mean", "average")
 _MAX_SUMMARY_ROWS = 10
@@ -52,11 +45,6 @@ def named_columns(
 def without_blank_rows(table: pd.DataFrame) -> pd.DataFrame:
     """The rows that have a value in some column."""
     return table[(table.notna() & (table != "")).any(axis=1)]
-
-
-def as_labels(column: pd.Series) -> np.ndarray:
-    """`labels.as_subjects` for a column called subject, and `labels.as_labels` for any other."""
-    return labels.as_subjects(column) if column.name == "subject" else labels.as_labels(column)
 
 
 def _from_dataframe(table: pd.DataFrame) -> pd.DataFrame:
