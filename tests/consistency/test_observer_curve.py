@@ -4,6 +4,7 @@ import pytest
 import workbench as wb
 
 
+@pytest.mark.slow
 def test_the_observer_curve_predicts_a_larger_study():
     curve = wb.observer_curve(wb.simulate_study(40, 13, seed=4))
     large = wb.simulate_study(40, 61, seed=4)

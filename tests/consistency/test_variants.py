@@ -50,6 +50,7 @@ def test_fits_are_reused_only_for_the_same_data_and_settings(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["osie", "eyecrowd", "nus-scene", "figrim", "interiors-search"])
+@pytest.mark.slow
 def test_the_default_is_the_best_nested_estimator(data, name):
     variants = ["adaptive, global", "paper, nested", "default"]
     *others, default = (

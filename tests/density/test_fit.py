@@ -109,6 +109,7 @@ def test_reference_values_on_osie(osie, data, column, options, tolerance):
 
 
 @pytest.mark.parametrize("kernel", ["fixed", "adaptive"])
+@pytest.mark.slow
 def test_nested_scores_match_a_plain_refit(kernel):
     study = wb.simulate_study(3, 7, 9, seed=2)
     fit = wb.fit(study, kernel=kernel, parameters="per_image", components=["uniform"])
@@ -273,6 +274,7 @@ def test_bad_options_are_explained(study, options, message):
         wb.fit(study, **options)
 
 
+@pytest.mark.slow
 def test_osie_ranks_the_estimators_as_expected(osie, osie_fit):
     def bits(**options):
         return float(wb.fit(osie, **options).log_likelihood.mean())

@@ -22,6 +22,7 @@ def test_many_points_score_as_the_exact_estimator_does(monkeypatch):
     assert binned.fold_bandwidth[0].to_series().nunique() == binning.NESTED_GROUPS
 
 
+@pytest.mark.slow
 def test_real_cursor_samples_score_as_the_exact_estimator_does(data, monkeypatch):
     study = wb.load_dataset("osie-mouse-lab").isel(image=slice(0, 700, 70))
     assert study.attrs["dropped_forced_start"] > 5000
@@ -30,6 +31,7 @@ def test_real_cursor_samples_score_as_the_exact_estimator_does(data, monkeypatch
     assert float(wb.fit(study).log_likelihood.mean()) == pytest.approx(float(exact), abs=0.005)
 
 
+@pytest.mark.slow
 def test_padding_takes_no_memory():
     rows = wb.to_table(wb.simulate_study(300, 4, 5))
     crowded = wb.to_table(wb.simulate_study(1, 100, 200)).assign(image="crowded")
@@ -61,6 +63,7 @@ def test_an_interrupted_fit_resumes(tmp_path, monkeypatch):
     assert not list(tmp_path.rglob("*.npz"))
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_results_and_survives_a_killed_worker(tmp_path):
     from distributed import Client, LocalCluster
 

@@ -5,6 +5,7 @@ import workbench as wb
 
 
 @pytest.mark.parametrize("design", ["between", "within"])
+@pytest.mark.slow
 def test_the_permutation_test_finds_a_difference_and_keeps_its_level(design):
     def p_values(seed, shift):
         study = wb.simulate_study(3, 11, 8, size=(200, 150), seed=seed).compute()
@@ -23,3 +24,12 @@ def test_groups_must_be_two_and_share_images(study):
         wb.compare_groups(study, "subject")
     with pytest.raises(ValueError, match="tells images apart"):
         wb.compare_groups(study.assign_coords(kind=("image", list("aaabbb"))), "kind")
+
+
+def test_a_mirrored_group_looks_elsewhere_and_relabelling_moves_whole_subjects():
+    study = wb.simulate_study(3, 10, 8, size=(200, 150)).compute()
+    study["mirrored"] = study.subject < "sim05"
+    study["x"] = study.x.where(~study.mirrored, 199 - study.x)
+    result = wb.compare_groups(study, "mirrored", permutations=4999).sel(test="places")
+    # Only the true split is as extreme, among the 210 ways to choose 4 subjects of 10.
+    assert result.p_value == pytest.approx(1 / 210, abs=0.003)

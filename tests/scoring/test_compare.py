@@ -124,6 +124,7 @@ def test_charts_name_their_intervals(study):
         assert words in title.replace("\n", " ")
 
 
+@pytest.mark.slow
 def test_random_splits_of_osies_observers_differ_by_chance_alone(osie_fit):
     fit = osie_fit.isel(image=slice(100)).compute()
     random = np.random.default_rng(0)

@@ -15,6 +15,7 @@ def as_plain(maps):
     return maps.assign_attrs(kind="map")
 
 
+@pytest.mark.slow
 def test_metrics_agree_with_pysaliency_on_published_maps(data, pysaliency):
     folder = data / "interiors-search/MatlabCode"
     names = sorted(path.name for path in (folder / "data_images/images").iterdir())[:5]
@@ -177,6 +178,7 @@ def test_the_command_line_scores_the_same(tmp_path, capsys):
     assert "24 simulated images" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_published_maps_raise_the_search_ceiling(data):
     study = wb.load_dataset("interiors-search")
     maps = wb.read_maps(study, data / "interiors-search/MatlabCode/saliency/deepgaze")

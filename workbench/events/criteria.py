@@ -92,7 +92,8 @@ def _best_stretch(values: np.ndarray) -> float:
 @compiled
 def _mean_distance(time: np.ndarray, x: np.ndarray, y: np.ndarray, window: Window) -> float:
     """One fixation's e."""
-    centre_x, centre_y = np.nanmean(x), np.nanmean(y)
+    centre_x = np.nanmean(x)
+    centre_y = np.nanmean(y)
     middle = (time[0] + time[-1]) / 2
     total = 0.0
     known = 0

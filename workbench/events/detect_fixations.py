@@ -91,7 +91,8 @@ def _describe(
     step = sampling_step(time)
     rows = np.empty((len(spans), 4))
     for n in range(len(spans)):
-        first, last = spans[n, 0], spans[n, 1]
+        first = spans[n, 0]
+        last = spans[n, 1]
         rows[n, 0] = time[first]
         rows[n, 1] = time[last] - time[first] + step
         rows[n, 2] = np.nanmean(x[first : last + 1]) * scale

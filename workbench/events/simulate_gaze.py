@@ -92,7 +92,8 @@ def simulate_gaze(
 def _directed_fixations(random: np.random.Generator) -> pd.DataFrame:
     """One observer's 100 fixations on a grid of 7 x 5 targets, which are 2.5 degrees apart."""
     count = 100
-    columns, rows = 7, 5
+    columns = 7
+    rows = 5
     targets = columns * rows
     target = np.cumsum(random.integers(1, targets, count)) % targets  # never the same twice running
     row, column = np.divmod(target, columns)

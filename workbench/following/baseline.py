@@ -46,7 +46,8 @@ def baseline(annotations: xr.Dataset, name: str, *, seed: int = 0) -> xr.Dataset
 
 
 def _one_human(samples: xr.Dataset) -> xr.Dataset:
-    eye, gaze = samples["eye"].values, samples["gaze"].values
+    eye = samples["eye"].values
+    gaze = samples["gaze"].values
     if samples.sizes["annotator"] < 2:
         raise ValueError("The human baseline needs two annotators a sample, and these have one.")
     by_annotator = [

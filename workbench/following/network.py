@@ -88,7 +88,8 @@ class Network(nn.Module):
         if pretrained and setting.pretrained:
             _start_from(setting.pretrained, head_backbone, scene_backbone)
 
-        head, eye = setting.head_features, setting.eye_features
+        head = setting.head_features
+        eye = setting.eye_features
         self.direction_pathway = nn.ModuleDict(
             {
                 "backbone": head_backbone,
@@ -169,8 +170,10 @@ def _scene_and_head(
     location: str, x: float, y: float, side: int, head_side: int
 ) -> tuple[np.ndarray, np.ndarray]:
     picture = read_picture(location)
-    left, right = (x - HEAD_REACH) * picture.width, (x + HEAD_REACH) * picture.width
-    top, bottom = (y - HEAD_REACH) * picture.height, (y + HEAD_REACH) * picture.height
+    left = (x - HEAD_REACH) * picture.width
+    right = (x + HEAD_REACH) * picture.width
+    top = (y - HEAD_REACH) * picture.height
+    bottom = (y + HEAD_REACH) * picture.height
     head = picture.crop((left, top, right, bottom))
     return _as_square(picture, side), _as_square(head, head_side)
 

@@ -27,7 +27,9 @@ from workbench.plots.theme import (
 _COLUMNS = 1500  # about twice the pixels that a trace is drawn on
 _MOST_BARS = 15_000
 # How far below the curves these lie, as shares of the curves' range.
-_DETECTED_DEPTH, _LISTED_DEPTH, _FRAME_DEPTH = 0.04, 0.12, 0.18
+_DETECTED_DEPTH = 0.04
+_LISTED_DEPTH = 0.12
+_FRAME_DEPTH = 0.18
 _DECADES = 3  # that the criterion's colours cover
 
 
@@ -84,7 +86,8 @@ def trace(
     elapsed = (time[in_reach] - origin) / 1000
     step = max(1, len(elapsed) // _COLUMNS)
 
-    x, y = one["x"][real], one["y"][real]
+    x = one["x"][real]
+    y = one["y"][real]
     scale = one["used_px_per_degree"]
     drawn = []
     for name, pixels, colour in (("across", x, BLUE), ("down", y, ORANGE)):
@@ -167,8 +170,10 @@ def criterion(
     shades = np.log10(10.0**-_DECADES + excess / greatest)
 
     # The candidates are unevenly spaced, so the axes count them and the ticks name them.
-    radii, intervals = one.indexes["radius"], one.indexes["interval"]
-    right, top = len(radii) - 0.5, len(intervals) - 0.5
+    radii = one.indexes["radius"]
+    intervals = one.indexes["interval"]
+    right = len(radii) - 0.5
+    top = len(intervals) - 0.5
     surface = styled(
         hv.Image(shades[::-1], bounds=(-0.5, -0.5, right, top)),
         {"colorbar_opts": {"width": 10}},

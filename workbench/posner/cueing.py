@@ -95,7 +95,8 @@ def _mean_medians(
         C(r, j) C(n - 1 - r, m - 1 - j) / C(n, m) = BetaBinomial(r - j; n - m, j + 1, m - j)
     """
     order = np.lexsort((rt, group))
-    group, rt = group[order], rt[order]
+    group = group[order]
+    rt = rt[order]
     r = np.arange(len(group)) - np.searchsorted(group, group)
     n = counts[group]
     m = subset_sizes[group]

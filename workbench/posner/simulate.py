@@ -15,15 +15,18 @@ from workbench.posner.read_trials import read_trials
 
 # In ms: plausible for simple detection, and not estimated from any one experiment.
 TYPICAL = 290
-NOISE, TAIL = 28, 50  # the SD of the ex-Gaussian's normal part, and the mean of its exponential
+NOISE = 28  # the SD of the ex-Gaussian's normal part
+TAIL = 50  # the mean of its exponential part
 CORNER_COST = 35
-UNREADY_COST, READYING = 40, 200  # the cue also warns of the probe: a cost that fades with the SOA
+UNREADY_COST = 40  # the cue also warns of the probe: a cost that fades with the SOA
+READYING = 200  # the time constant of that fading
 SUBJECT_SD = 35
 IMAGE_SD = 8
 IMAGE_CELL_SD = 5
 INHIBITION_AFTER = 300
 # In ms per SD of saliency.
-FACILITATION, INHIBITION = -8.0, 6.0
+FACILITATION = -8.0
+INHIBITION = 6.0
 SLOPE_SD = 1.5
 
 

@@ -41,7 +41,8 @@ def features(image: np.ndarray) -> np.ndarray:
     """Standardised DINOv2 tokens of the whole picture, as float16 over (row, column, channel)."""
     height, width = image.shape[:2]
     scale = np.sqrt(PATCHES / (height * width))
-    rows, columns = max(2, round(height * scale)), max(2, round(width * scale))
+    rows = max(2, round(height * scale))
+    columns = max(2, round(width * scale))
     resized = cv2.resize(image, (columns * PATCH, rows * PATCH), interpolation=cv2.INTER_AREA)
     states = _backbone()(imagenet.as_input(resized[None]), output_hidden_states=True).hidden_states
     patches = [states[layer][0, 1:] for layer in LAYERS]  # token 0 stands for the whole picture
@@ -123,7 +124,8 @@ def train(
             # A few hundred images are easy to learn by heart, so drop features and mirror them.
             inputs = _drop_channels(inputs)
             if random.random() < 0.5:
-                inputs, shares = inputs.flip(2), shares.flip(2)
+                inputs = inputs.flip(2)
+                shares = shares.flip(2)
             loss = -(network(inputs) * shares).sum() / _BATCH
             optimiser.zero_grad()
             loss.backward()

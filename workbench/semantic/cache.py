@@ -80,7 +80,8 @@ def _checksum(jpeg: bytes) -> bytes:
 
 
 def _has_valid_checksum(content: bytes) -> bool:
-    jpeg, checksum = content[:-_CHECKSUM_BYTES], content[-_CHECKSUM_BYTES:]
+    jpeg = content[:-_CHECKSUM_BYTES]
+    checksum = content[-_CHECKSUM_BYTES:]
     return len(jpeg) > 0 and checksum == _checksum(jpeg)
 
 

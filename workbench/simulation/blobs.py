@@ -12,7 +12,8 @@ from scipy.special import ndtr, ndtri
 
 from workbench.simulation import scenes
 
-_X, _Y = 0, 1
+_X = 0
+_Y = 1
 # Spreads are fractions of the picture's height.
 _CENTER_SHARE = 0.1
 _CENTER_SPREAD = 0.2
@@ -33,7 +34,9 @@ class Blobs(NamedTuple):
 
 def of_scene(location: str, size: tuple[int, int]) -> Blobs:
     """A blob for each place that attracts the eye, one for the centre bias, and one for strays."""
-    pulls, centres, spreads = [], [], []
+    pulls = []
+    centres = []
+    spreads = []
     for thing in scenes.scene_at(location).things:
         for spot in scenes.ATTRACTION[thing.kind]:
             pulls.append(spot.pull)

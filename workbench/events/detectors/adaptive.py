@@ -43,9 +43,11 @@ def adaptive(
 ) -> np.ndarray:
     """Everything but saccades, their oscillations and blinks."""
     step = max(sampling_step(time), SHORTEST_STEP)
-    x, y = bridge(time, x), bridge(time, y)
+    x = bridge(time, x)
+    y = bridge(time, y)
     if step < _DESPIKE_BELOW:
-        x, y = despike(x), despike(y)
+        x = despike(x)
+        y = despike(y)
     is_peak, is_restless = _fast_samples(time, x, y, step, tuning)
     calm = np.ones(len(time), np.bool_)
     for forwards in (True, False):
@@ -63,8 +65,10 @@ def _fast_samples(
     is_restless = np.zeros(count, np.bool_)
     blocks = max(1, int(count * step / _BLOCK))
     for block in range(blocks):
-        first, end = block * count // blocks, (block + 1) * count // blocks
-        low, high = max(first - _OVERLAP, 0), min(end + _OVERLAP, count)
+        first = block * count // blocks
+        end = (block + 1) * count // blocks
+        low = max(first - _OVERLAP, 0)
+        high = min(end + _OVERLAP, count)
         speed, noise, reach = _quiet_speeds(time[low:high], x[low:high], y[low:high], step, tuning)
         peak = max(tuning.peak * noise, tuning.slowest_peak)
         measured_over = max(2 * reach, 1) * step

@@ -22,7 +22,8 @@ def dispersion_threshold(
         if not math.isnan(x[first]):
             last = _last_member(time, x, y, first, threshold, max_gap)
             if time[last] - time[first] + step >= min_duration:
-                spans[count, 0], spans[count, 1] = first, last
+                spans[count, 0] = first
+                spans[count, 1] = last
                 count += 1
                 first = last
         first += 1
@@ -42,8 +43,10 @@ def _last_member(
             break
         if math.isnan(x[i]):
             continue
-        left, right = min(left, x[i]), max(right, x[i])
-        top, bottom = min(top, y[i]), max(bottom, y[i])
+        left = min(left, x[i])
+        right = max(right, x[i])
+        top = min(top, y[i])
+        bottom = max(bottom, y[i])
         if right - left + bottom - top > threshold:
             break
         last = i

@@ -65,7 +65,8 @@ def despike(values: np.ndarray) -> np.ndarray:
     """A running median of three, which removes single stray samples and keeps steps."""
     result = values.copy()
     for i in range(1, len(values) - 1):
-        before, after = values[i - 1], values[i + 1]
+        before = values[i - 1]
+        after = values[i + 1]
         if not math.isnan(before + values[i] + after):
             result[i] = max(min(before, after), min(max(before, after), values[i]))
     return result
@@ -105,7 +106,8 @@ def calm_runs(time: np.ndarray, calm: np.ndarray, min_duration: float) -> np.nda
             first = i + 1
         elif i + 1 == len(time) or not calm[i + 1] or time[i + 1] - time[i] > max_gap:
             if time[i] - time[first] + step >= min_duration:
-                spans[count, 0], spans[count, 1] = first, i
+                spans[count, 0] = first
+                spans[count, 1] = i
                 count += 1
             first = i + 1
     return spans[:count].copy()

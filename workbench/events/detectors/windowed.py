@@ -27,7 +27,8 @@ def distance(dx: float, dy: float, dt: float, window: Window) -> float:
     (1a) d = [w1 |dx|^m + w2 |dy|^m + w3 |dt|^m]^(1/m)
     (1b) d = sqrt([w1 g(dx) + w2 g(dy) + w3 g(dt)] / (s sqrt(2 pi)))
     """
-    w1, w2 = window.x_weight, window.y_weight
+    w1 = window.x_weight
+    w2 = window.y_weight
     w3 = 1 - w1 - w2
     if window.power == 1:
         return w1 * abs(dx) + w2 * abs(dy) + w3 * abs(dt)
@@ -57,13 +58,15 @@ def windowed(time: np.ndarray, x: np.ndarray, y: np.ndarray, window: Window) -> 
         if math.isnan(x[first]):
             first += 1
             continue
-        centre_x, centre_y = x[first], y[first]
+        centre_x = x[first]
+        centre_y = y[first]
         members = 1
         last = first
         for i in range(first + 1, len(time)):
             if time[i] - time[last] > max_gap:
                 break
-            dx, dy = x[i] - centre_x, y[i] - centre_y
+            dx = x[i] - centre_x
+            dy = y[i] - centre_y
             waited = max(time[i] - time[last] - step, 0.0) / window.interval
             is_near = distance(dx / window.radius, dy / window.radius, waited, window) <= limit
             if is_near and not math.isnan(dx):
@@ -72,7 +75,8 @@ def windowed(time: np.ndarray, x: np.ndarray, y: np.ndarray, window: Window) -> 
                 centre_y += dy / members
                 last = i
         if time[last] - time[first] + step >= window.interval:
-            spans[count, 0], spans[count, 1] = first, last
+            spans[count, 0] = first
+            spans[count, 1] = last
             count += 1
             first = last
         first += 1
