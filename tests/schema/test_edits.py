@@ -230,6 +230,12 @@ def test_edited_maps_score_as_before_or_are_refused(small, seed, tmp_path):
     study = small.sel(image=labels).assign_coords(image=maps.image.values)
     metrics = ["auc", "log_likelihood"]
     right_or_refused(
+        lambda: wb.posner.cell_scores(maps),
+        lambda: wb.posner.cell_scores(logs).sel(image=labels),
+        set(applied) <= set(HARMLESS),
+        applied,
+    )
+    right_or_refused(
         lambda: wb.score(study, maps, metrics=metrics)[metrics].to_dataarray(),
         lambda: wb.score(small, logs, metrics=metrics)[metrics].sel(image=labels).to_dataarray(),
         set(applied) <= set(HARMLESS),
@@ -247,6 +253,12 @@ def test_every_edit_of_a_fit_is_noticed(small, name, analyse):
         return
     with pytest.raises(ValueError, match=r"[Ff]it again|with a list"):
         analyse(edited)
+
+
+def test_a_chart_of_an_edited_fit_is_refused(small):
+    fit = wb.fit(wb.split_frames(small, fps=2))
+    with pytest.raises(ValueError, match="fit again"):
+        wb.plots.over_time(fit.assign(x=fit.x / 2))
 
 
 def test_an_edited_fit_can_be_fitted_again(small):

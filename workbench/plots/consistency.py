@@ -151,6 +151,8 @@ def over_time(
     [0.0, 250.0, 500.0]
     """
     scores = schema.require(scores, ("video", "time", metric), "a fit or scores of video frames")
+    if schema.is_fit(scores):
+        schema.check_fit_is_current(scores)
     videos = scores["video"].values
     if video is None:
         video = videos[0]

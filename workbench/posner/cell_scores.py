@@ -55,12 +55,14 @@ def cell_scores(maps: xr.DataArray, grid: tuple[int, int] = GRID) -> xr.DataArra
     first = next(iter(models.values()))
     if set(first.dims) != set(schema.MAP_DIMS) or "image" not in first.indexes:
         raise ValueError(f"maps must be over labelled (image, y, x), not {first.dims}.")
-    stacks = [
-        da.asarray(one.sel(image=first["image"]).transpose(*schema.MAP_DIMS).data)
-        for one in models.values()
-    ]
+    ordered = {name: one.sel(image=first["image"]) for name, one in models.items()}
+    stacks = [da.asarray(one.transpose(*schema.MAP_DIMS).data) for one in ordered.values()]
     kinds = [schema.kind_of(one) for one in models.values()]
-    measures = [partial(_score_image, grid, kinds)] * first.sizes["image"]
+    extents = [schema.map_extents(one, f"The model {name!r}") for name, one in ordered.items()]
+    measures = [
+        partial(_score_image, grid, label, kinds, tuple(own))
+        for label, *own in zip(first.indexes["image"], *extents, strict=True)
+    ]
     raw = np.stack(chunks.measure_maps(measures, *stacks, stage="Scoring cells"), axis=2)
     coords = {
         "model": list(models),
@@ -79,15 +81,21 @@ def _standardise(raw: np.ndarray) -> np.ndarray:
     return (raw - raw.mean(axis=-1, keepdims=True)) / np.where(varies, deviation, np.inf)
 
 
-def _score_image(grid: tuple[int, int], kinds: list[str], *maps: np.ndarray) -> np.ndarray:
+def _score_image(
+    grid: tuple[int, int], label: str, kinds: list[str], extents: tuple, *maps: np.ndarray
+) -> np.ndarray:
     """One image's raw scores over (model, method, cell), from each model's padded map."""
-    return np.array([_score_map(grid, *pair) for pair in zip(kinds, maps, strict=True)], float)
+    scores = []
+    for kind, extent, padded in zip(kinds, extents, maps, strict=True):
+        values = schema.without_padding(padded, extent).astype(np.float32)
+        if (np.array(values.shape) < grid).any():
+            raise ValueError(f"The map of {label!r} is {values.shape}, smaller than the grid.")
+        schema.check_map_values(values, label, kind)
+        scores.append(_score_map(grid, kind, values))
+    return np.array(scores, float)
 
 
-def _score_map(grid: tuple[int, int], kind: str, padded: np.ndarray) -> list[np.ndarray]:
-    values = schema.without_padding(padded).astype(np.float32)
-    if (np.array(values.shape) < grid).any() or np.isnan(values).any():
-        raise ValueError(f"A map of shape {values.shape} has NaN, or is smaller than the grid.")
+def _score_map(grid: tuple[int, int], kind: str, values: np.ndarray) -> list[np.ndarray]:
     if kind == "log_density":
         values = schema.normalise(values, kind, values)
     else:

@@ -34,7 +34,9 @@ from workbench.schema.levels import categories, only_fixations, values_of
 from workbench.schema.map_kinds import by_model, evident_kind, kind_of, normalise, stack_models
 from workbench.schema.map_placing import (
     align_maps,
+    check_map_values,
     fit_to_image,
+    map_extents,
     maps_from,
     paint_made,
     without_padding,
@@ -64,6 +66,7 @@ __all__ = [
     "categories",
     "check_choice",
     "check_fit_is_current",
+    "check_map_values",
     "check_names",
     "clusters",
     "degrees_note",
@@ -82,6 +85,7 @@ __all__ = [
     "kind_of",
     "known_px_per_degree",
     "lazy_pad",
+    "map_extents",
     "map_shape",
     "maps_from",
     "natural_order",

@@ -48,7 +48,7 @@ def align_maps(study: xr.Dataset, maps: xr.DataArray, name: str) -> da.Array:
             f"{name} must be a DataArray over (image, y, x), not over {tuple(maps.dims)}. "
             "Pick one of several models with .sel(model=...)."
         )
-    images = zip(study.indexes["image"], image_sizes(study), _extents(maps, name), strict=True)
+    images = zip(study.indexes["image"], image_sizes(study), map_extents(maps, name), strict=True)
     kind = kind_of(maps)
     painters = [partial(_paint, label, size, extent, kind) for label, size, extent in images]
     data = maps.transpose(*MAP_DIMS).data
@@ -56,7 +56,7 @@ def align_maps(study: xr.Dataset, maps: xr.DataArray, name: str) -> da.Array:
     return chunks.lazy_maps(painters, map_shape(study), stack)
 
 
-def _extents(maps: xr.DataArray, name: str) -> list[np.ndarray | None]:
+def map_extents(maps: xr.DataArray, name: str) -> list[np.ndarray | None]:
     """Each map's columns and rows without its padding, if its coordinates tell.
 
     Refuses maps that a selection has cropped, thinned unevenly or reordered.
@@ -87,16 +87,14 @@ def _paint(
     picture: np.ndarray,
     given: np.ndarray,
 ) -> None:
-    if extent is None:
-        values = without_padding(given)
-    else:
+    image_area(picture, *size)[:] = fit_to_image(without_padding(given, extent), label, size, kind)
+
+
+def without_padding(values: np.ndarray, extent: np.ndarray | None) -> np.ndarray:
+    """A picture cut to its extent from `map_extents` or, without one, to where the NaN begins."""
+    if extent is not None:
         columns, rows = extent
-        values = given[:rows, :columns]
-    image_area(picture, *size)[:] = fit_to_image(values, label, size, kind)
-
-
-def without_padding(values: np.ndarray) -> np.ndarray:
-    """A picture without the NaN beyond its right and bottom edges."""
+        return values[:rows, :columns]
     rows = np.count_nonzero(~np.isnan(values[:, 0]))
     columns = np.count_nonzero(~np.isnan(values[0]))
     return values[:rows, :columns]
@@ -109,7 +107,7 @@ def fit_to_image(values: np.ndarray, label: str, size: np.ndarray, kind: str) ->
             f"The map of {label!r} must be a 2-D array of numbers, not {values.shape}."
         )
     values = np.asarray(values, np.float32)
-    _check_values(values, label, kind)
+    check_map_values(values, label, kind)
     width, height = size
     rows, columns = values.shape
     if (columns, rows) == (width, height):
@@ -125,7 +123,7 @@ def fit_to_image(values: np.ndarray, label: str, size: np.ndarray, kind: str) ->
     return np.asarray(Image.fromarray(values).resize((width, height), Image.Resampling.BILINEAR))
 
 
-def _check_values(values: np.ndarray, label: str, kind: str) -> None:
+def check_map_values(values: np.ndarray, label: str, kind: str) -> None:
     """Refuse values that are not numbers, or that a map of this kind cannot have."""
     lowest = values.min()
     highest = values.max()
