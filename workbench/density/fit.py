@@ -119,8 +119,8 @@ def fit(
         solution = solve(batch, settings.parameters)
 
         used = ["kde", *settings.components]
-        fitted = label.with_solution(study, fixations, solution, batch.mixture, used)
-        fitted = fitted.assign(backgrounds).assign_attrs(settings._asdict())
+        fitted = label.with_solution(study, fixations, solution, batch.mixture, used, backgrounds)
+        fitted.attrs = study.attrs | settings._asdict()
         fitted = label.with_checksums(fitted, fixations)
         if model is not None:
             fitted["log_likelihood_without_model"] = "image", score_without_model(fitted)

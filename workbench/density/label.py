@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from workbench import schema, stats
@@ -30,8 +29,9 @@ def with_solution(
     solution: Solution,
     mixture: Mixture,
     components: list[str],
+    backgrounds: dict[str, tuple],
 ) -> xr.Dataset:
-    """The study with its scores, and its parameters in pixels and shares."""
+    """The study with its scores, its parameters in pixels and shares, and its backgrounds."""
     images = study.sizes["image"]
     starts = folds.fold_starts(fixations)
     fold_image = fixations.image[starts]
@@ -63,8 +63,11 @@ def with_solution(
         "fold_pilot_bandwidth": (("image", "fold"), over_folds(of_folds.pilot_bandwidth)),
         "fold_weight": (("image", "fold", "component"), over_folds(of_folds.weight)),
     }
-    labels = {"component": components, "fold": pd.Index(fixations.subjects, dtype=object)}
-    return study.assign(variables).assign_coords(labels)
+    labels = {
+        "component": ("component", components),
+        "fold": ("fold", np.array(fixations.subjects, object)),
+    }
+    return study.assign({**variables, **backgrounds, **labels})
 
 
 def _natural_units(theta: np.ndarray, mixture: Mixture, components: list[str]) -> _Parameters:

@@ -69,8 +69,10 @@ def parameters_checksum(fit: xr.Dataset, fixations: folds.Fixations) -> np.ndarr
 def _folds(fit: xr.Dataset, fixations: folds.Fixations) -> np.ndarray:
     """Each fixation's position along the fit's ``fold``."""
     fold = np.full(len(fixations.subjects), -1)
-    if "fold" in fit.indexes and fit.indexes["fold"].is_unique:
-        fold = fit.indexes["fold"].astype(str).get_indexer(fixations.subjects)
+    labels = fit.indexes.get("fold")
+    if labels is not None and labels.is_unique:
+        positions = {str(label): n for n, label in enumerate(labels)}
+        fold = np.array([positions.get(subject, -1) for subject in fixations.subjects], int)
     if (fold < 0).any():
         raise ValueError(
             f"The fit has no fold for the subject {fixations.subjects[fold.argmin()]!r}. If you "
@@ -83,7 +85,8 @@ def _folds(fit: xr.Dataset, fixations: folds.Fixations) -> np.ndarray:
 def _parameters(fit: xr.Dataset) -> dict[str, np.ndarray]:
     """The fit's parameters by name, with a weight for every one of COMPONENTS."""
     schema.require(fit, [*_OF_IMAGES, *_OF_FOLDS], _WHOLE_FIT)
-    if "component" not in fit.indexes or not fit.indexes["component"].isin(COMPONENTS).all():
+    components = fit.indexes.get("component")
+    if components is None or not set(components) <= set(COMPONENTS):
         raise ValueError("The fit's components were selected or renamed. Keep them, or fit again.")
     if fit.variables["bandwidth"].dims != ("image",):
         raise ValueError("The fit was filtered by fold or component. Use it whole, or fit again.")
@@ -95,7 +98,7 @@ def _parameters(fit: xr.Dataset) -> dict[str, np.ndarray]:
 
     # Joining fits with different mixtures leaves NaN for what one of them lacks.
     values["tilt"] = np.nan_to_num(values.get("tilt", np.zeros(fit.sizes["image"])))
-    used = [COMPONENTS.index(name) for name in fit.indexes["component"]]
+    used = [COMPONENTS.index(name) for name in components]
     for name in ("weight", "fold_weight"):
         weight = np.zeros((*values[name].shape[:-1], len(COMPONENTS)))
         weight[..., used] = np.nan_to_num(values[name])

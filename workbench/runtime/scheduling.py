@@ -1,7 +1,8 @@
 """How work reaches dask: on this machine's threads, or on a cluster if a client is active."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -31,9 +32,15 @@ class _CompileNotice(event.Listener):
         pass
 
 
+@contextmanager
+def _reporting() -> Iterator[progress.Listener]:
+    with progress.reporting() as report, event.install_listener("numba:compile", _CompileNotice()):
+        yield report
+
+
 def compute(work: Any, stage: str, **options: Any) -> Any:
     """Compute lazy work on dask's current scheduler, as one stage of the progress."""
-    with progress.reporting() as report, event.install_listener("numba:compile", _CompileNotice()):
+    with _reporting() as report:
 
         def after_task(key: Any, result: Any, graph: Any, state: dict, worker: Any) -> None:
             done = len(state["finished"])
@@ -122,6 +129,11 @@ def run_all(
 
     if active_client() and not here:
         return on_cluster([_as_task(call) for call in calls], stage, keep)
+    if len(calls) == 1:  # as for a slider's one image, where dask would take longer than the work
+        with _reporting() as report:
+            result = call_and_keep(0)
+            report(stage, 1)
+        return [result]
     tasks = [_as_task(partial(call_and_keep, number)) for number in range(len(calls))]
     return compute(tasks, stage, optimize_graph=False, **local())
 

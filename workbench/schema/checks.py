@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import pandas as pd
 import xarray as xr
 
 from workbench.schema.variables import FIXATION_DIMS, Labelled
@@ -31,13 +32,14 @@ def require(data: object, names: Iterable[str], what: str) -> xr.Dataset:
         raise ValueError(f"Expected {what}, but got a {type(data).__name__}.")
     if missing := [name for name in ("image", *names) if name not in data.variables]:
         raise ValueError(f"Expected {what}, but this Dataset has no {', '.join(missing)}.")
-    if not data["image"].size:
+    if not data.variables["image"].size:
         raise ValueError("The selection holds no images. Select at least one.")
     data = over_images(data)
-    if "image" not in data.indexes:
+    labels = data.indexes.get("image")
+    if labels is None:
         raise ValueError(f"Expected {what}, but its images have no labels. Keep that coordinate.")
-    if not data.indexes["image"].is_unique:
-        twice = data.indexes["image"][data.indexes["image"].duplicated()][0]
+    if not labels.is_unique:
+        twice = labels[labels.duplicated()][0]
         raise ValueError(
             f"The image {twice!r} is there twice. To pool observers, join the tables from "
             "to_table and pass them to read_fixations."
@@ -59,7 +61,8 @@ def require_study(study: object) -> xr.Dataset:
     if not checked.sizes["fixation"]:
         raise ValueError("The selection holds no fixations. Select at least one.")
     for name in ("width", "height"):
-        if checked.variables[name].dims != ("image",) or checked[name].isnull().any():
+        lengths = checked.variables[name]
+        if lengths.dims != ("image",) or pd.isna(lengths.values).any():
             raise ValueError(f"Every image needs its own {name}. Select images that have one.")
     for variable in checked.variables.values():
         known = [dim for dim in variable.dims if dim in _DIM_ORDER]

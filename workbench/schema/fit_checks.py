@@ -28,8 +28,8 @@ def require_fit(fit: object) -> xr.Dataset:
 
 def check_fit_is_current(fit: xr.Dataset) -> None:
     """Refuse a fit whose fixations or subjects were edited. Parts that were dropped are not missed."""
-    of_images = [fit[name] for name in ("log_likelihood", "n_fixations", "weight") if name in fit]
-    if any("fixation" in variable.dims for variable in of_images):
+    of_images = {"log_likelihood", "n_fixations", "weight"} & set(fit.variables)
+    if any("fixation" in fit.variables[name].dims for name in of_images):
         raise ValueError(
             "This fit was filtered by fixation, so its results no longer belong to its fixations. "
             "Filter the study and fit again. A fit's images can be selected with .sel or .isel."
@@ -40,7 +40,7 @@ def check_fit_is_current(fit: xr.Dataset) -> None:
     rows = to_rows(fit, _CHECKED)
     counts = np.bincount(rows.image, minlength=fit.sizes["image"])
     if "fixations_checksum" in fit:
-        expected = fit["fixations_checksum"].values
+        expected = fit.variables["fixations_checksum"].values
         edited = _checksum(fit, rows) != expected
     elif "n_fixations" in fit:
         expected = fit["n_fixations"].values

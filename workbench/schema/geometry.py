@@ -1,6 +1,6 @@
 """What describes each image: its size, its degrees of visual angle, and its clip."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,11 @@ ASSUMED_DEGREES_NOTE = f"px_per_degree is unknown; the longer side counts as {AS
 MAX_SIDE = 16_384
 
 
+def _variables(study: xr.Dataset | xr.DataArray) -> Mapping[Hashable, xr.Variable]:
+    """``study[name]`` builds a DataArray each time, which a slider would feel."""
+    return study.variables if isinstance(study, xr.Dataset) else study.coords.variables
+
+
 def image_geometry(study: xr.Dataset) -> np.ndarray:
     """Each image's width, height and pixels per degree."""
     return np.column_stack([image_sizes(study), known_px_per_degree(study)])
@@ -19,7 +24,7 @@ def image_geometry(study: xr.Dataset) -> np.ndarray:
 def image_coords(study: xr.Dataset | xr.DataArray) -> dict[Hashable, xr.Variable]:
     """The labels, sizes and other coordinates that describe the images."""
     return {
-        name: coord.variable for name, coord in study.coords.items() if coord.dims == ("image",)
+        name: coord for name, coord in study.coords.variables.items() if coord.dims == ("image",)
     }
 
 
@@ -35,13 +40,15 @@ def image_unit(study: xr.Dataset | xr.DataArray) -> str:
 
 def image_sizes(study: xr.Dataset | xr.DataArray) -> np.ndarray:
     """Each image's width and height, as an (image, 2) array of integers."""
-    return np.column_stack([study["width"].values, study["height"].values]).astype(int)
+    variables = _variables(study)
+    return np.column_stack([variables["width"].values, variables["height"].values]).astype(int)
 
 
 def known_px_per_degree(study: xr.Dataset | xr.DataArray) -> np.ndarray:
     """Each image's pixels per degree, NaN where unknown."""
-    given = study["px_per_degree"].values if "px_per_degree" in study.coords else np.nan
-    return np.broadcast_to(given, study["width"].shape).astype(float)
+    variables = _variables(study)
+    given = variables["px_per_degree"].values if "px_per_degree" in study.coords else np.nan
+    return np.broadcast_to(given, variables["width"].shape).astype(float)
 
 
 def px_per_degree(study: xr.Dataset | xr.DataArray) -> np.ndarray:
