@@ -54,7 +54,8 @@ def fixation_times(scenes, osie):
         scenes, wb.predict(osie.sel(image=scenes.image), "readout")
     )
     times = semantic.fixation_time(osie, predictors).compute()
-    table = wb.to_table(times[["mean", "low", "high"]]).set_index("predictor").round().astype(int)
+    columns = ["mean", "low", "high"]
+    table = wb.to_table(times[columns]).set_index("predictor")[columns].round().astype(int)
     publish(
         "semantic-dwell",
         table.assign(
