@@ -29,6 +29,7 @@ EVIDENCE = 0.5
 _MAX_ROUNDS = 8
 _SETTLED = 0.1  # the rounds end when no prior mean moves by more than this share of the spread
 _SPREAD_UPDATES = 6
+_FLAT_ENOUGH = 1e-4  # nats per fixation; below this slope, a search only chases float32 rounding
 _PILOT_IMAGES = 9  # whose own optima start the search for global parameters
 _LEAST_STARTING_ODDS = -5  # below this, the gradient is too small to bring a weight back
 
@@ -72,7 +73,7 @@ def _global_prior(batch: Batch, run: Runner) -> Prior:
         jac=True,
         method="L-BFGS-B",
         bounds=np.column_stack([lower.min(axis=0), upper.max(axis=0)]),
-        options={"ftol": 1e-8, "gtol": 2e-5, "maxfun": 100},
+        options={"ftol": 1e-8, "gtol": _FLAT_ENOUGH, "maxfun": 100},
     ).x
     theta = np.clip(shared + batch.degree, batch.prior.lower, batch.prior.upper)
     return batch.prior._replace(mean=theta, lower=theta, upper=theta)

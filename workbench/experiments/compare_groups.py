@@ -144,7 +144,8 @@ def _summed_scores(images: list[_Image], in_second: np.ndarray) -> np.ndarray:
             other_subject = density.fold[rows, None] != density.fold
             squared = cdist(density.position[rows], density.position, "sqeuclidean")
             kernels = peak * np.exp(np.maximum(squared / (-2 * density.bandwidth**2), -50))
-            unit_kernels = np.where(other_subject, kernels, 0) @ unit_of_fixation
+            kernels[~other_subject] = 0
+            unit_kernels = kernels @ unit_of_fixation
             unit_masses = np.where(other_subject, masses, 0) @ unit_of_fixation
             group_kernels = unit_kernels.astype(np.float32) @ group_of_unit
             group_masses = unit_masses.astype(np.float32) @ group_of_unit
