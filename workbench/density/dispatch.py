@@ -39,6 +39,8 @@ def runner(batch: Batch) -> Iterator[Runner]:
 
 def run(loop: Any, batch: Batch, stage: str, checkpoints: Path | None = None) -> SimpleNamespace:
     """Run one of `loops` on every chunk of the batch, and join each of its named results."""
+    if checkpoints is None and _costs(batch).sum() < _LEAST_TASK:  # as for a slider's one image
+        return SimpleNamespace(**scheduling.run_now(partial(_call, loop.__name__, batch), stage))
     parts = [take(batch, images) for images in image_chunks(batch)]
     if checkpoints is None:
         results = scheduling.run_all([partial(_call, loop.__name__, p) for p in parts], stage)

@@ -129,13 +129,16 @@ def run_all(
 
     if active_client() and not here:
         return on_cluster([_as_task(call) for call in calls], stage, keep)
-    if len(calls) == 1:  # as for a slider's one image, where dask would take longer than the work
-        with _reporting() as report:
-            result = call_and_keep(0)
-            report(stage, 1)
-        return [result]
     tasks = [_as_task(partial(call_and_keep, number)) for number in range(len(calls))]
     return compute(tasks, stage, optimize_graph=False, **local())
+
+
+def run_now(call: Callable[[], Result], stage: str) -> Result:
+    """Run one call in this thread, for work that is shorter than dask's own overhead."""
+    with _reporting() as report:
+        result = call()
+        report(stage, 1)
+    return result
 
 
 def _as_task(call: Callable[[], Any]) -> Any:
