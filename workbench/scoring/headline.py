@@ -25,8 +25,9 @@ def headline(fit: xr.Dataset) -> str:
     >>> print(wb.headline(wb.fit(wb.simulate_study(5))))
     simulation (simulated): ... bit/fixation (95% interval over images ...), the mean of 5 of 5 images.
     """
-    fit = schema.require(schema.require_fit(fit), ["reason"], "the whole result of fit(study)")
-    summary = summarize(fit)
+    names = ["reason", "n_fixations"]
+    fit = schema.require(schema.require_fit(fit), names, "the whole result of fit(study)")
+    summary = summarize(fit[["log_likelihood", "n_fixations"]])
     figure = summary.sel(metric="log_likelihood")
     text = fit.attrs.get("dataset", "study")
     if fit.attrs.get("simulated"):

@@ -31,7 +31,7 @@ def require_scores(scores: object) -> xr.Dataset:
         raise ValueError(f"There is no score to summarize. Keep one of {', '.join(SCORES)}.")
     if taken := sorted({"metric", "interval", "reason"} & set(scores.dims)):
         raise ValueError(f"Summaries use the name {taken[0]} themselves. Rename that dimension.")
-    if "fixation" in scores.dims or "component" in scores.coords:
+    if "fixation" in scores.dims or schema.is_fit(scores):
         schema.check_fit_is_current(scores)
     return scores
 
