@@ -10,9 +10,9 @@ import ipywidgets as widgets
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.dashboard import Dashboard, collect_warnings
-from workbench.dashboards.common.layout import row
-from workbench.dashboards.common.study_picker import typed_path
+from workbench.dashboards.pages.study_picker import typed_path
+from workbench.dashboards.widgets.dashboard import Dashboard, collect_warnings
+from workbench.dashboards.widgets.markup import row
 
 Build = Callable[[], Dashboard]
 _QUICK_MODELS = ["itti_koch", "gbvs", "spectral_residual", "zhai_shah"]

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import workbench as wb
-from workbench.dashboards.common.canvas import Canvas
+from workbench.dashboards.widgets.canvas import Canvas
 from workbench.plots import theme
 
 

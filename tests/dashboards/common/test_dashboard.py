@@ -3,7 +3,7 @@ import threading
 import ipywidgets as widgets
 import pytest
 
-from workbench.dashboards.common.dashboard import Dashboard
+from workbench.dashboards.widgets.dashboard import Dashboard
 from workbench.runtime import progress
 
 PATIENCE = 30  # seconds after which a test fails instead of hanging

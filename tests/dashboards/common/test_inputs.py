@@ -2,7 +2,7 @@ import pytest
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.inputs import checked_study
+from workbench.dashboards.pages.inputs import checked_study
 
 
 def test_one_image_gets_its_dimension_back(study):

@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from workbench.dashboards.common.layout import html_table
+from workbench.dashboards.widgets.markup import html_table
 
 
 def cells(table):

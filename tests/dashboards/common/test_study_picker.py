@@ -1,8 +1,8 @@
 import pytest
 
 import workbench as wb
-from workbench.dashboards.common.dashboard import Dashboard
-from workbench.dashboards.common.study_picker import DATASETS, StudyPicker
+from workbench.dashboards.pages.study_picker import DATASETS, StudyPicker
+from workbench.dashboards.widgets.dashboard import Dashboard
 
 TABLE = "image,subject,x,y\na,1,10,10\na,2,20,20\na,2,900,20\na,1,,\n"
 

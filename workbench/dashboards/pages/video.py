@@ -9,10 +9,10 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.canvas import Canvas
-from workbench.dashboards.common.dashboard import Dashboard, show_picture
-from workbench.dashboards.common.inputs import checked
-from workbench.dashboards.common.layout import CONTROL, row
+from workbench.dashboards.pages.inputs import checked
+from workbench.dashboards.widgets.canvas import Canvas
+from workbench.dashboards.widgets.dashboard import Dashboard, show_picture
+from workbench.dashboards.widgets.markup import CONTROL, row
 from workbench.plots import theme
 
 

@@ -9,11 +9,11 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.aligning import aligning_note
-from workbench.dashboards.common.canvas import Canvas
-from workbench.dashboards.common.dashboard import Dashboard, show_picture
-from workbench.dashboards.common.layout import beside, row
-from workbench.dashboards.common.study_picker import DATASETS
+from workbench.dashboards.pages.aligning import aligning_note
+from workbench.dashboards.pages.study_picker import DATASETS
+from workbench.dashboards.widgets.canvas import Canvas
+from workbench.dashboards.widgets.dashboard import Dashboard, show_picture
+from workbench.dashboards.widgets.markup import beside, row
 from workbench.plots import theme
 
 _METRICS = ("log_likelihood", "information_gain", "auc", "nss")

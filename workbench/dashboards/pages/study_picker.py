@@ -10,9 +10,9 @@ import ipywidgets as widgets
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.dashboard import Dashboard, Result, collect_warnings
-from workbench.dashboards.common.inputs import checked_study
-from workbench.dashboards.common.layout import CONTROL, row
+from workbench.dashboards.pages.inputs import checked_study
+from workbench.dashboards.widgets.dashboard import Dashboard, Result, collect_warnings
+from workbench.dashboards.widgets.markup import CONTROL, row
 
 # Those of `list_datasets` that hold fixations.
 DATASETS = (

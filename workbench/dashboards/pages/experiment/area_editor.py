@@ -10,9 +10,9 @@ import ipywidgets as widgets
 import pandas as pd
 
 import workbench as wb
-from workbench.dashboards.common.dashboard import Dashboard
-from workbench.dashboards.common.study_picker import read_upload, typed_path
-from workbench.dashboards.experiment.analysis import has_arrays
+from workbench.dashboards.pages.experiment.analysis import has_arrays
+from workbench.dashboards.pages.study_picker import read_upload, typed_path
+from workbench.dashboards.widgets.dashboard import Dashboard
 
 Point = tuple[float, float]
 HINT = "Drag for a box. For a polygon, tap its corners and then the first again."

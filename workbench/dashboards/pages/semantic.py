@@ -8,11 +8,11 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.canvas import Canvas
-from workbench.dashboards.common.dashboard import Dashboard
-from workbench.dashboards.common.image_picker import ImagePicker
-from workbench.dashboards.common.inputs import checked
-from workbench.dashboards.common.layout import CONTROL, html_table, row
+from workbench.dashboards.pages.image_picker import ImagePicker
+from workbench.dashboards.pages.inputs import checked
+from workbench.dashboards.widgets.canvas import Canvas
+from workbench.dashboards.widgets.dashboard import Dashboard
+from workbench.dashboards.widgets.markup import CONTROL, html_table, row
 from workbench.plots import theme
 
 _PICTURE_WIDTH = 260

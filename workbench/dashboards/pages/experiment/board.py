@@ -13,15 +13,15 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.canvas import Canvas
-from workbench.dashboards.common.dashboard import Dashboard, show_picture
-from workbench.dashboards.common.image_picker import ImagePicker
-from workbench.dashboards.common.inputs import checked_study
-from workbench.dashboards.common.layout import beside, html_table, note
-from workbench.dashboards.common.study_picker import NOTEBOOK, Origin, StudyPicker
-from workbench.dashboards.experiment import analysis
-from workbench.dashboards.experiment.area_editor import HINT, AreaEditor
-from workbench.dashboards.experiment.numbers import level_text, numbers, where_found
+from workbench.dashboards.pages.experiment import analysis
+from workbench.dashboards.pages.experiment.area_editor import HINT, AreaEditor
+from workbench.dashboards.pages.experiment.numbers import level_text, numbers, where_found
+from workbench.dashboards.pages.image_picker import ImagePicker
+from workbench.dashboards.pages.inputs import checked_study
+from workbench.dashboards.pages.study_picker import NOTEBOOK, Origin, StudyPicker
+from workbench.dashboards.widgets.canvas import Canvas
+from workbench.dashboards.widgets.dashboard import Dashboard, show_picture
+from workbench.dashboards.widgets.markup import beside, html_table, note
 from workbench.plots import theme
 
 _LAB = Origin("a simulated lab", "study = wb.simulate_lab('lab')")

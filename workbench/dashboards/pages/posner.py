@@ -9,11 +9,11 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.canvas import Canvas
-from workbench.dashboards.common.dashboard import Dashboard, show_picture
-from workbench.dashboards.common.image_picker import ImagePicker
-from workbench.dashboards.common.layout import CONTROL, beside, html_table, note, row
-from workbench.dashboards.posner_exclusions import Exclusions
+from workbench.dashboards.pages.image_picker import ImagePicker
+from workbench.dashboards.pages.posner_exclusions import Exclusions
+from workbench.dashboards.widgets.canvas import Canvas
+from workbench.dashboards.widgets.dashboard import Dashboard, show_picture
+from workbench.dashboards.widgets.markup import CONTROL, beside, html_table, note, row
 from workbench.plots import theme
 
 _GRID = (3, 3)  # for trials that name none

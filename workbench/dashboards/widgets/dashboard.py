@@ -14,8 +14,8 @@ import ipywidgets as widgets
 import pandas as pd
 
 import workbench as wb
-from workbench.dashboards.common.canvas import Canvas, PointerAction
-from workbench.dashboards.common.layout import STYLE_SHEET, code_block, note
+from workbench.dashboards.widgets.canvas import Canvas, PointerAction
+from workbench.dashboards.widgets.markup import STYLE_SHEET, code_block, note
 from workbench.plots import theme
 from workbench.runtime import progress
 

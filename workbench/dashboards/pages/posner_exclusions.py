@@ -8,8 +8,8 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.dashboard import Dashboard
-from workbench.dashboards.common.layout import CONTROL, html_table, note
+from workbench.dashboards.widgets.dashboard import Dashboard
+from workbench.dashboards.widgets.markup import CONTROL, html_table, note
 
 
 class _Rule(NamedTuple):

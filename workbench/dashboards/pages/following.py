@@ -10,11 +10,11 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.canvas import Canvas
-from workbench.dashboards.common.dashboard import Dashboard
-from workbench.dashboards.common.image_picker import ImagePicker
-from workbench.dashboards.common.inputs import checked
-from workbench.dashboards.common.layout import CONTROL, row
+from workbench.dashboards.pages.image_picker import ImagePicker
+from workbench.dashboards.pages.inputs import checked
+from workbench.dashboards.widgets.canvas import Canvas
+from workbench.dashboards.widgets.dashboard import Dashboard
+from workbench.dashboards.widgets.markup import CONTROL, row
 from workbench.plots import theme
 
 _MOST_IMAGES = 2000  # a longer drop-down is slow in the browser

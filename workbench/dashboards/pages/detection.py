@@ -7,9 +7,9 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.canvas import Canvas
-from workbench.dashboards.common.dashboard import Dashboard, collect_warnings
-from workbench.dashboards.common.layout import CONTROL, html_table, row
+from workbench.dashboards.widgets.canvas import Canvas
+from workbench.dashboards.widgets.dashboard import Dashboard, collect_warnings
+from workbench.dashboards.widgets.markup import CONTROL, html_table, row
 from workbench.plots import theme
 
 _THRESHOLDS = {

@@ -10,12 +10,12 @@ import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.common.aligning import aligning_note
-from workbench.dashboards.common.canvas import Canvas
-from workbench.dashboards.common.dashboard import Dashboard, show_picture
-from workbench.dashboards.common.image_picker import ImagePicker
-from workbench.dashboards.common.layout import CONTROL, html_table, row
-from workbench.dashboards.common.study_picker import StudyPicker
+from workbench.dashboards.pages.aligning import aligning_note
+from workbench.dashboards.pages.image_picker import ImagePicker
+from workbench.dashboards.pages.study_picker import StudyPicker
+from workbench.dashboards.widgets.canvas import Canvas
+from workbench.dashboards.widgets.dashboard import Dashboard, show_picture
+from workbench.dashboards.widgets.markup import CONTROL, html_table, row
 from workbench.plots import theme
 
 _KERNELS = ("adaptive", "fixed")

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import ipywidgets as widgets
 
-from workbench.dashboards.common.dashboard import Dashboard
-from workbench.dashboards.common.layout import CONTROL
+from workbench.dashboards.widgets.dashboard import Dashboard
+from workbench.dashboards.widgets.markup import CONTROL
 
 
 class ImagePicker(widgets.HBox):

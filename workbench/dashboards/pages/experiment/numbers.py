@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
-from workbench.dashboards.experiment import analysis
+from workbench.dashboards.pages.experiment import analysis
 
 _MOST_NAMED = 5
 

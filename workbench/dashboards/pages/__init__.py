@@ -1,0 +1,1 @@
+"""One function a page, which describes the screen for the present settings."""
