@@ -5,15 +5,9 @@ from collections.abc import Sequence
 
 import click
 
-_QUOTED = r"""'[^']*'(?!\w)|"[^"]*"(?!\w)"""
-# Text, a size, a dictionary, a fraction, a word, or nothing.
-_VALUE = rf"{_QUOTED}|\(\w+,\s\w+\)|\{{[^{{}}]*\}}|\d+\.\d+|\w+|"
-_MENTION = re.compile(
-    rf"""(?<!\w)(?:{_QUOTED})            # a user's label, which is matched only to be passed over
-    | (?<!\S)(?P<name>[a-z_]+)(?:=(?P<value>{_VALUE}))?(?=[.,;:)]*(?:\s|$))""",
-    re.VERBOSE,
-)
-_PAIR = re.compile(rf"({_QUOTED}): ({_QUOTED}|\.\.\.)")
+from workbench.runtime.mentions import QUOTED, renamed
+
+_PAIR = re.compile(rf"({QUOTED}): ({QUOTED}|\.\.\.)")
 
 
 def with_flags(message: str, command: click.Command, arguments: Sequence[str]) -> str:
@@ -23,17 +17,17 @@ def with_flags(message: str, command: click.Command, arguments: Sequence[str]) -
     """
     flags = {one.name: one.opts[0] for one in command.params if isinstance(one, click.Option)}
 
-    def replace(mention: re.Match) -> str:
-        name = mention["name"]
-        if name not in flags or any(mention[0] in argument for argument in arguments):
-            return mention[0]
-        if mention["value"] is not None:
-            return _typed(flags[name], mention["value"])
+    def as_flag(name: str, value: str | None) -> str | None:
+        mention = name if value is None else f"{name}={value}"
+        if name not in flags or any(mention in argument for argument in arguments):
+            return None
+        if value is not None:
+            return _typed(flags[name], value)
         # Without a value, "size" is a plain word, and "px_per_degree" may be a table's column.
         is_option = "_" in name and "column" not in message
-        return flags[name] if is_option else name
+        return flags[name] if is_option else None
 
-    return _MENTION.sub(replace, message)
+    return renamed(message, as_flag)
 
 
 def _typed(flag: str, value: str) -> str:
