@@ -191,3 +191,10 @@ def test_figures_draw_on_screen_and_fit_one_column_or_two(study, fit, aligned):
             paper = on_paper(figure, width)
             assert_is_legible(paper)
             assert "(simulated" in paper.axes[0].get_title()
+
+
+@pytest.mark.parametrize("suffix", ["png", "tiff", "svg", "pdf"])
+def test_a_description_is_kept_in_the_file(study, tmp_path, suffix):
+    path = tmp_path / f"figure.{suffix}"
+    wb.plots.export(wb.plots.fixations(study), path, dpi=30, description="kernel: fixed")
+    assert b"kernel: fixed" in path.read_bytes()

@@ -9,12 +9,13 @@ import holoviews as hv
 import matplotlib
 from matplotlib.figure import Figure
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from workbench import schema
 from workbench.plots.paper import sheet
 from workbench.runtime.files import write_whole
 
-_VECTORS = (".pdf", ".svg")
+_VECTORS = {".pdf": "Subject", ".svg": "Description"}  # with their names for a description
 _RASTERS = (".png", ".tif", ".tiff")
 _MILLIMETRES = (20, 2000)
 _DPI = (10, 2400)
@@ -28,6 +29,7 @@ def export(
     width_mm: float | None = None,
     height_mm: float | None = None,
     dpi: int = 300,
+    description: str = "",
 ) -> None:
     """Write a figure to a file. Needs no browser.
 
@@ -47,6 +49,8 @@ def export(
     dpi
         Pixels per inch of a PNG or TIFF, and of the pictures in the other formats. Journals ask
         for 300.
+    description
+        Text to keep in the file's metadata, such as the settings behind the figure.
 
     Notes
     -----
@@ -64,12 +68,12 @@ def export(
     """
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
-    schema.check_choice("The suffix", suffix, _VECTORS + _RASTERS)
+    schema.check_choice("The suffix", suffix, (*_VECTORS, *_RASTERS))
     _check_range("dpi", dpi, *_DPI)
     width = _in_points("width_mm", width_mm)
     height = _in_points("height_mm", height_mm)
     with matplotlib.rc_context(sheet.SETTINGS):
-        content = _encoded(sheet.draw(figure, width, height), suffix, dpi)
+        content = _encoded(sheet.draw(figure, width, height), suffix, dpi, description)
     write_whole(path, content)
 
 
@@ -85,7 +89,7 @@ def _check_range(name: str, value: object, low: float, high: float) -> None:
         raise ValueError(f"{name} must be a number from {low} to {high}, not {value!r}.")
 
 
-def _encoded(drawn: Figure, suffix: str, dpi: int) -> bytes:
+def _encoded(drawn: Figure, suffix: str, dpi: int, description: str) -> bytes:
     """The content of a file with that suffix."""
     pixels = (drawn.get_size_inches() * dpi).round()
     if pixels.prod() > _MOST_PIXELS:
@@ -95,7 +99,8 @@ def _encoded(drawn: Figure, suffix: str, dpi: int) -> bytes:
         )
     file = io.BytesIO()
     if suffix in _VECTORS:
-        drawn.savefig(file, format=suffix[1:], dpi=dpi, facecolor="white")
+        metadata = {_VECTORS[suffix]: description} if description else None
+        drawn.savefig(file, format=suffix[1:], dpi=dpi, facecolor="white", metadata=metadata)
         return file.getvalue()
 
     drawn.set_size_inches((pixels + 0.01) / dpi)  # Matplotlib rounds down
@@ -104,7 +109,11 @@ def _encoded(drawn: Figure, suffix: str, dpi: int) -> bytes:
     size = int(pixels[0]), int(pixels[1])
     image = Image.frombytes("RGBA", size, raw.getvalue()).convert("RGB")  # journals refuse alpha
     if suffix == ".png":
-        image.save(file, "png", dpi=(dpi, dpi))
+        texts = PngInfo()
+        if description:
+            texts.add_itxt("Description", description)
+        image.save(file, "png", dpi=(dpi, dpi), pnginfo=texts)
     else:
-        image.save(file, "tiff", dpi=(dpi, dpi), compression="tiff_lzw")
+        tags = {"description": description.encode()} if description else {}
+        image.save(file, "tiff", dpi=(dpi, dpi), compression="tiff_lzw", **tags)
     return file.getvalue()
