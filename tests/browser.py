@@ -110,7 +110,6 @@ def run_notebook(page, server, name):
     page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
     session = "window.jupyterapp?.shell.currentWidget?.sessionContext"
     page.wait_for_function(f"{session}?.session?.kernel?.status == 'idle'")
-    page.evaluate("window.jupyterapp.shell.collapseLeft()")
     page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells').then(() => null)")
 
 
@@ -127,6 +126,24 @@ def run_code(page, server, folder, code, figures=True):
     )
     assert not page.locator(failed).count(), page.locator(".jp-OutputArea").inner_text()[-600:]
     page.evaluate("window.jupyterapp.commands.execute('notebook:hide-all-cell-code')")
+
+
+IS_BUSY = """() => document.querySelector('.gaze-waiting:not(.gaze-absent)')
+    || document.querySelector('.gaze-header .widget-hprogress:not(.gaze-absent)')"""
+
+
+def settle(page):
+    """Wait until a dashboard has had nothing to do for a moment."""
+    page.locator(".gaze-heading").wait_for()
+    while True:
+        page.wait_for_function(f"!({IS_BUSY})()")
+        page.wait_for_timeout(700)
+        if not page.evaluate(f"!!({IS_BUSY})()"):
+            return
+
+
+def press(page, text):
+    page.get_by_role("button", name=text, exact=True).click()
 
 
 def slider(page, label):

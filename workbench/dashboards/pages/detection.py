@@ -1,244 +1,206 @@
-"""The detection dashboard: traces with their events, thresholds, and what they do to IOC."""
+"""The detection page: traces with their events, thresholds, and what they do to IOC."""
 
 from typing import Any, NamedTuple
 
-import ipywidgets as widgets
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.widgets.canvas import Canvas
-from workbench.dashboards.widgets.dashboard import Dashboard, collect_warnings
-from workbench.dashboards.widgets.markup import CONTROL, html_table, row
+from workbench.dashboards.pages import choices
+from workbench.dashboards.state import exports
+from workbench.dashboards.state.controls import Button, Choice, File, Option, Slider
+from workbench.dashboards.state.state import Page
+from workbench.dashboards.state.steps import Step
+from workbench.dashboards.state.view import View
+from workbench.dashboards.state.workspace import Item
 from workbench.plots import theme
 
+_METHODS = {
+    "adaptive": Option("adaptive", "A classifier that weighs each movement against the noise."),
+    "ivt": Option("speed threshold", "I-VT: the eye fixates while it is slower than this."),
+    "idt": Option("spread threshold", "I-DT: the eye fixates while it stays within this."),
+    "window": Option("one window for all", "The eye fixates while it stays near its neighbours."),
+    "best": Option("each participant's best window", "Every window is rated for each of them."),
+}
 _THRESHOLDS = {
     "adaptive": "Odds of moving",
-    "ivt": "Speed ({unit}/s)",
-    "idt": "Spread ({unit})",
-    "window": "Radius ({unit})",
+    "ivt": "Speed, {unit}/s",
+    "idt": "Spread, {unit}",
+    "window": "Radius, {unit}",
 }
-_MEASUREMENTS_SHOWN = 6
+_MEASUREMENTS_SHOWN = 5
+_SHORTEST_VIEW = 0.3  # seconds
 
 
-def detection(gaze: xr.Dataset) -> Dashboard:
-    """Try detectors and thresholds on gaze. Drag the trace to pan, however long the recording is.
+class _Detector(NamedTuple):
+    """A method with its settings."""
 
-    Parameters
-    ----------
-    gaze
-        From `read_gaze` or `simulate_gaze`.
-
-    Returns
-    -------
-    The dashboard, which a notebook shows as a cell's last value.
-
-    Examples
-    --------
-    >>> board = wb.dashboards.detection(wb.simulate_gaze())
-    >>> board.method.value = "ivt"
-    >>> board.code()[1]
-    "options = {'method': 'ivt', 'threshold': 30.0, 'min_duration': 60}"
-    """
-    return DetectionDashboard(gaze)
+    name: str
+    options: dict[str, Any]  # of `detect_fixations`
 
 
-class _Measurement(NamedTuple):
-    """What one detector makes of all trials."""
-
-    fixations: int
-    ioc: float
-
-
-class DetectionDashboard(Dashboard):
+def draw(view: View) -> None:
     """One trial at a time. Only the part in view is sent to the browser."""
+    gaze = choices.data(view, "gaze")
+    scaled = view.job("Reading the gaze", "scaled", with_settled_scale, gaze.step)
+    trials = view.value(view.step("trials", _trials_in_words, gaze.step))
+    trial = choices.one_of(view, "trial", "Trial", trials, gaze.name)
+    one = view.step("one", xr.Dataset.isel, scaled, trial=[trial])
+    detector = _detector(view, gaze, one)
+    seconds = _seconds_in_view(view, one, (gaze.name, trial))
+    study = view.job("Detecting", "study", wb.detect_fixations, gaze.step, **detector.options)
+    _buttons(view, gaze, detector, study)
 
-    def __init__(self, gaze: xr.Dataset) -> None:
-        # This refuses what is not gaze, and settles an assumed scale while all trials are at hand.
-        listed = wb.label_samples(gaze, method="tracker")
-        super().__init__("detection")
-        self._gaze = gaze
-        self._scaled = listed.assign_coords(px_per_degree=listed["used_px_per_degree"])
-        self._measurements: dict[str, _Measurement] = {}
-        self._windows: xr.Dataset | None = None
+    def pan(start: float, end: float) -> None:
+        view.state.wish("start", round(start, 3))
+        view.state.wish("span", round(end - start, 3))
 
-        self._make_controls()
-        self.results = widgets.HTML()
-        self.trace = self.new_canvas(on_pan=self._pan)
-        self.main_sequence = [Canvas(), Canvas()]
-        self.surface = Canvas()
-        self.watch([self.trial], self._choose_trial)
-        self.watch([self.method], self._choose_method)
-        self.watch([self.threshold, self.min_duration], self._detect)
-        self.watch([self.start, self.span], self._draw)
-        controls = self.trial, self.method, self.threshold, self.min_duration, self.start, self.span
-        panel = widgets.VBox(
-            [*controls, row(self.window_button, self.ioc_button), self.surface, self.results],
-            layout={"flex": "0 0 auto"},
+    labelled = view.step("labelled", wb.label_samples, one, **detector.options)
+    events = view.step("events", events_of, one, **detector.options)
+    table = view.step("table", fixations_among, events, trial)
+    view.offer(table, study=study, events=events)
+    lower = ["speeds", "durations"]
+    view.figure(
+        "trace", view.step("trace", wb.plots.trace, labelled, seconds=seconds), {"pan": pan}
+    )
+    view.figure("speeds", view.step("speeds", main_sequence_panel, events, 0))
+    if windows := detector.options.get("window"):
+        subject = view.value(one)["subject"].item()
+        view.figure("criterion", view.step("criterion", wb.plots.criterion, windows, subject))
+        lower[1] = "criterion"
+    else:
+        view.figure("durations", view.step("durations", main_sequence_panel, events, 1))
+    view.arrange("trace trace", " ".join(lower), "effects effects", rows="6fr 5fr auto")
+    _effects(view, gaze)
+    view.note(view.peek(view.step("counts", _counts_in_words, labelled)))
+
+
+def _trials_in_words(gaze: xr.Dataset) -> dict[int, Option]:
+    labels = zip(gaze["subject"].values, gaze["image"].values, strict=True)
+    return {n: Option(f"{n}: {subject} {image}") for n, (subject, image) in enumerate(labels)}
+
+
+def _detector(view: View, gaze: Item, one: Step) -> _Detector:
+    """The chosen method. Its sliders start at its defaults."""
+    method = view.add(Choice("method", "Method", _METHODS))
+    name = _METHODS[method].words
+    if method == "best":
+        windows = view.job("Rating windows", "windows", wb.choose_window, gaze.step)
+        return _Detector(name, {"window": windows})
+    defaults = view.value(view.step("defaults", wb.label_samples, one, method=method)).attrs
+    label = _THRESHOLDS[method].format(unit=theme.degrees(view.value(gaze.step)))
+    threshold = view.add(
+        Slider("threshold", label, 0.1, 300, value=defaults["threshold"], scope=method)
+    )
+    shortest = view.add(
+        Slider(
+            "min_duration", "Shortest, ms", 10, 300, 5, value=defaults["min_duration"], scope=method
         )
-        figures = widgets.VBox([self.trace, widgets.HBox(self.main_sequence)])
-        self.arrange(widgets.HBox([panel, figures]))
-        self.guard(self._open)()
+    )
+    options = {"method": method, "threshold": threshold, "min_duration": shortest}
+    return _Detector(f"{name} {threshold:g}, {shortest} ms", options)
 
-    def _make_controls(self) -> None:
-        trials = zip(self._scaled["subject"].values, self._scaled["image"].values, strict=True)
-        choices = [(f"{n}: {subject} {image}", n) for n, (subject, image) in enumerate(trials)]
-        self.trial = widgets.Dropdown(description="Trial", options=choices, **CONTROL)
-        self.method = widgets.Dropdown(description="Method", options=list(_THRESHOLDS), **CONTROL)
-        # A log slider's min and max are powers of ten.
-        self.threshold = widgets.FloatLogSlider(min=-1, max=2.5, step=0.01, **CONTROL)
-        if theme.degrees(self._gaze) != "deg":
-            self.threshold.style.description_width = "initial"  # for the longer unit
-        self.min_duration = widgets.IntSlider(
-            min=10, max=300, step=5, description="Shortest (ms)", **CONTROL
+
+def _seconds_in_view(view: View, one: Step, scope: tuple[str, int]) -> tuple[float, float]:
+    length = max(view.value(view.step("length", _seconds_of, one)), 2 * _SHORTEST_VIEW)
+    start = view.add(Slider("start", "From, s", 0, length, 0.1, value=0, scope=scope))
+    span = view.add(Slider("span", "Show, s", _SHORTEST_VIEW, length, value=5))
+    return start, round(start + span, 3)
+
+
+def _seconds_of(one: xr.Dataset) -> float:
+    time = one["time"].values
+    return 0 if np.isnan(time).all() else round(float(np.nanmax(time) - np.nanmin(time)) / 1000, 3)
+
+
+def _buttons(view: View, gaze: Item, detector: _Detector, study: Step) -> None:
+    """What can be done with the fixations of all trials."""
+
+    def measure() -> None:
+        effect = view.job("Fitting", "effect", _count_and_ioc, study)
+        view.memory.setdefault(gaze.name, {})[detector.name] = effect
+
+    def every_trial() -> File:
+        table = wb.to_table(exports.result_of(study)).assign(detector=detector.name)
+        return exports.as_csv("fixations-of-every-trial.csv", table)
+
+    def use() -> None:
+        _require_images(view.value(gaze.step))
+        item = view.workspace.add(Item("study", f"{gaze.name}, {detector.name}", study))
+        choices.select(view, item)
+        view.state.go(pages[0])
+
+    view.buttons(
+        Button("Effect on IOC", measure, "Detect in every trial, and see how well people agree"),
+        Button("Every trial (CSV)", every_trial, "Download the fixations of all trials"),
+    )
+    if pages := choices.pages_for(view, "study"):
+        tooltip = "Detect in every trial, and go on to the densities"
+        view.buttons(Button("Use these fixations", use, tooltip, is_main=True))
+
+
+def _require_images(gaze: xr.Dataset) -> None:
+    if "width" not in gaze.coords or gaze["width"].isnull().all():
+        raise ValueError(
+            "The pictures' size is unknown. Open the gaze with its pictures or screen."
         )
-        self.start = widgets.FloatSlider(
-            description="From (s)", step=0.1, readout_format=".1f", **CONTROL
-        )
-        self.span = widgets.FloatLogSlider(
-            5, min=-0.5, max=3.7, step=0.01, description="Show (s)", **CONTROL
-        )
-        self.window_button = self.button(
-            "Choose windows", self._choose_windows, "Rate every window for each participant"
-        )
-        self.ioc_button = self.button(
-            "Effect on IOC", self._measure_ioc, "Detect in every trial, and fit densities"
-        )
 
-    def _options(self) -> dict[str, Any]:
-        return {
-            "method": self.method.value,
-            "threshold": float(f"{self.threshold.value:.3g}"),
-            "min_duration": self.min_duration.value,
-        }
 
-    def _view(self) -> tuple[float, float]:
-        return self.start.value, self.start.value + self.span.value
+def _count_and_ioc(study: xr.Dataset) -> tuple[int, float]:
+    _require_images(study)
+    return int(study["x"].count()), float(wb.fit(study)["log_likelihood"].mean())
 
-    def _open(self) -> None:
-        self._load_trial()
-        self._choose_method()
 
-    def _choose_trial(self) -> None:
-        self._load_trial()
-        self._detect()
-        self._draw_surface()
+def _effects(view: View, gaze: Item) -> None:
+    """The table of the detectors that were last measured on this gaze."""
+    measured = list(view.memory.get(gaze.name, {}).items())[-_MEASUREMENTS_SHOWN:]
+    rows = [(name, *numbers) for name, step in measured if (numbers := view.peek(step))]
+    with view.panel("effects") as panel:
+        if rows:
+            panel.content = pd.DataFrame(rows, columns=["Detector", "Fixations", "IOC (bit)"])
 
-    def _load_trial(self) -> None:
-        self._one_trial = self._scaled.isel(trial=[self.trial.value])
-        time = self._one_trial["time"]
-        seconds = float(time.max() - time.min()) / 1000 if time.count() else 1
-        self.start.value = 0
-        self.start.max = seconds
-        self.span.value = min(self.span.value, seconds)
 
-    def _choose_method(self) -> None:
-        """Detect with the method's defaults, and move the sliders to those."""
-        labelled = wb.label_samples(self._one_trial, method=self.method.value)
-        self._set_sliders(labelled.attrs["threshold"], labelled.attrs["min_duration"])
-        self._show(labelled)
+def _counts_in_words(labelled: xr.Dataset) -> str:
+    fixations, saccades, blinks = (
+        labelled[f"detected_{kind}"].values.max() + 1 for kind in ("fixation", "saccade", "blink")
+    )
+    text = f"{fixations:,} fixations in this trial. Saccades: {saccades:,}. Blinks: {blinks:,}."
+    if listed := labelled["listed_fixation"].values.max() + 1:
+        kappa = labelled["tracker_kappa"].item()
+        text += f" The file lists {listed:,} fixations; kappa {kappa:.2f}."
+    return text
 
-    def _set_sliders(self, threshold: float, min_duration: float) -> None:
-        label = _THRESHOLDS[self.method.value]
-        self.threshold.description = label.format(unit=theme.degrees(self._gaze))
-        self.threshold.value = threshold
-        self.min_duration.value = min_duration
 
-    def _detect(self) -> None:
-        self._show(wb.label_samples(self._one_trial, **self._options()))
+def with_settled_scale(gaze: xr.Dataset) -> xr.Dataset:
+    """Assumed pixels per degree depend on all trials, so fix them before one is picked."""
+    listed = wb.label_samples(gaze, method="tracker")
+    return listed.assign_coords(px_per_degree=listed["used_px_per_degree"])
 
-    def _show(self, labelled: xr.Dataset) -> None:
-        self._labelled = labelled
-        fixations, saccades, blinks = (
-            labelled[f"detected_{kind}"].values.max() + 1
-            for kind in ("fixation", "saccade", "blink")
-        )
-        listed = labelled["listed_fixation"].values.max() + 1
-        text = f"{fixations:,} fixations in this trial. Saccades: {saccades:,}. Blinks: {blinks:,}."
-        if listed:
-            kappa = labelled["tracker_kappa"].item()
-            text += f" The file lists {listed:,} fixations; kappa {kappa:.2f}."
-        self.say(text)
-        self._draw()
-        self._draw_main_sequence()
 
-    def _pan(self, start: float, end: float) -> None:
-        self.start.value = start
-        self.span.value = end - start
-        self._draw()
+def events_of(one: xr.Dataset, **options: Any) -> xr.Dataset:
+    """A trial's events, which still say so if its scale was assumed."""
+    events = wb.detect_events(one, **options)
+    if "degrees" in one.attrs:
+        events.attrs["degrees"] = one.attrs["degrees"]
+    return events
 
-    def _draw(self) -> None:
-        self.trace.show(wb.plots.trace(self._labelled, seconds=self._view(), size=(480, 170)))
 
-    def _draw_main_sequence(self) -> None:
-        events = wb.detect_events(self._one_trial, **self._options())
-        # The trial's scale was settled beforehand, so the events do not know if it was assumed.
-        if "degrees" in self._scaled.attrs:
-            events.attrs["degrees"] = self._scaled.attrs["degrees"]
-        panels = wb.plots.main_sequence(events, size=(230, 130))
-        for canvas, panel in zip(self.main_sequence, panels, strict=True):
-            canvas.show(panel)
+def fixations_among(events: xr.Dataset, trial: int) -> pd.DataFrame:
+    """A row for each of one trial's fixations."""
+    rows = wb.to_table(events).assign(trial=trial).query("kind == 'fixation'")
+    of_saccades = ["end_x", "end_y", "amplitude", "direction", "peak_velocity"]
+    return rows.drop(columns=of_saccades).reset_index(drop=True)
 
-    def _draw_surface(self) -> None:
-        if self._windows is not None:
-            subject = self._one_trial["subject"].item()
-            self.surface.show(wb.plots.criterion(self._windows, subject, size=(220, 130)))
 
-    def _choose_windows(self) -> None:
-        def work() -> xr.Dataset:
-            # The figure's title says so if the best window is on the edge.
-            windows, _ = collect_warnings(lambda: wb.choose_window(self._gaze))
-            return windows
+def main_sequence_panel(events: xr.Dataset, number: int) -> object:
+    """Peak velocity (0) or duration (1) against amplitude."""
+    return list(wb.plots.main_sequence(events))[number]
 
-        def show(windows: xr.Dataset) -> None:
-            self._windows = windows
-            own = windows.sel(group=self._one_trial["subject"].item())
-            self.method.value = "window"
-            self._set_sliders(own["best_radius"].item(), own["best_interval"].item())
-            self._detect()
-            self._draw_surface()
 
-        self.in_background(work, show)
-
-    def _detect_everywhere(self, options: dict[str, Any]) -> xr.Dataset:
-        fixations, _ = collect_warnings(lambda: wb.detect_fixations(self._gaze, **options))
-        return fixations
-
-    def _measure_ioc(self) -> None:
-        options = self._options()
-
-        def work() -> _Measurement:
-            study = self._detect_everywhere(options)
-            if "image" not in study.dims:
-                raise ValueError(
-                    "IOC needs trials that name their pictures. See read_gaze(images=)."
-                )
-            ioc = float(wb.fit(study)["log_likelihood"].mean())
-            return _Measurement(int(study["x"].count()), ioc)
-
-        def show(measurement: _Measurement) -> None:
-            detector = "{method} {threshold:g}, {min_duration} ms".format(**options)
-            self._measurements[detector] = measurement
-            rows = [(name, *values) for name, values in self._measurements.items()]
-            header = ["Detector", "Fixations", "IOC (bit)"]
-            self.results.value = html_table(header, rows[-_MEASUREMENTS_SHOWN:])
-
-        self.in_background(work, show)
-
-    def figure(self) -> Any:
-        canvases = self.trace, *self.main_sequence, self.surface
-        shown = [canvas.figure for canvas in canvases if canvas.figure]
-        return theme.side_by_side(shown, 1)
-
-    def table(self) -> pd.DataFrame:
-        return wb.to_table(self._detect_everywhere(self._options()))
-
-    def code(self) -> list[str]:
-        view = tuple(round(seconds, 2) for seconds in self._view())
-        return [
-            "# `gaze` is the notebook's",
-            f"options = {self._options()}",
-            "fixations = wb.detect_fixations(gaze, **options)",
-            "events = wb.detect_events(gaze, **options)",
-            f"wb.plots.trace(gaze, {self.trial.value}, seconds={view}, **options)",
-        ]
+PAGE = Page(
+    draw,
+    "Which samples are fixations?",
+    "Choose a method and move its threshold until the green bars match the flat stretches.",
+    "Detection",
+)

@@ -1,163 +1,148 @@
-"""The gaze-following dashboard: turn a head, and see its field and the heatmap follow."""
+"""The gaze-following page: turn a head, and see its field and the heatmap follow."""
 
 import inspect
-from functools import partial
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.pages.image_picker import ImagePicker
-from workbench.dashboards.pages.inputs import checked
-from workbench.dashboards.widgets.canvas import Canvas
-from workbench.dashboards.widgets.dashboard import Dashboard
-from workbench.dashboards.widgets.markup import CONTROL, row
-from workbench.plots import theme
+from workbench.dashboards.pages import choices
+from workbench.dashboards.state import exports
+from workbench.dashboards.state.controls import Button, Choice, File, Option, Slider
+from workbench.dashboards.state.screen import PointerAction
+from workbench.dashboards.state.state import Page
+from workbench.dashboards.state.steps import Step
+from workbench.dashboards.state.view import View
 
 _MOST_IMAGES = 2000  # a longer drop-down is slow in the browser
-_HEAD_REACH = 0.08  # how near the eyes a click chooses a head, in the picture's sides
-_FIELD_SIDE = 112  # cells
+_HEAD_REACH = 0.08  # how near the eyes the pointer chooses a head, in the picture's sides
 _MIDDLE_GAMMA = 2  # of the exponents of the network's three fields
 
 
-def following(samples: xr.Dataset, model: Any = None) -> Dashboard:
-    """Turn a head, and see its direction field and a model's heatmap follow.
-
-    Parameters
-    ----------
-    samples
-        From `following.read_annotations`, `following.heads` or `following.simulate`.
-    model
-        From `following.train`, `following.load_model` or `following.GazeLLE`. Without one, only the
-        field is shown.
-
-    Returns
-    -------
-    A widget, as from `loso`.
-
-    Examples
-    --------
-    >>> board = wb.dashboards.following(wb.following.simulate(3))
-    >>> board.angle.value = 90
-    >>> board.code()[1]
-    'direction = [0.0, 1.0]'
-    """
-    what = "samples from following.read_annotations, heads or simulate"
-    return FollowingDashboard(checked(samples, "sample", ("eye", "image", "stimulus"), what), model)
-
-
-class FollowingDashboard(Dashboard):
+def draw(view: View) -> None:
     """One head at a time."""
+    samples = choices.data(view, "samples")
+    follower = choices.companion(view, "follower", "Model", "none")
+    view.arrange("field heatmap" if follower else "field")
+    data = view.value(samples.step)
+    image = choices.image(view, pd.unique(data["image"].values)[:_MOST_IMAGES], samples.name)
+    heads = np.flatnonzero(data["image"].values == image).tolist()
+    options = {sample: Option(str(number)) for number, sample in enumerate(heads, start=1)}
+    sample = view.add(Choice("head", "Head", options, scope=samples.name))
+    one = view.step("one", xr.Dataset.isel, samples.step, sample=[sample])
 
-    def __init__(self, samples: xr.Dataset, model: Any) -> None:
-        super().__init__("following")
-        self._samples = samples
-        self._model = model
-        self.image = ImagePicker(self, self._choose_image)
-        self.angle = widgets.FloatSlider(
-            min=-180,
-            max=180,
-            step=1,
-            description="Direction (deg)",
-            readout_format=".0f",
-            **CONTROL,
+    if follower:
+        predicted = view.step("predicted", wb.following.predict, one, follower.step)
+        towards = view.value(predicted)["direction"].values[0]
+        view.note(f"The model was trained on {follower.step.value.trained_on}.")
+    else:
+        own = view.value(one)
+        towards = (own["gaze"].mean("annotator") - own["eye"]).fillna(0).values[0]
+    turn = Slider("angle", "Direction, °", -180, 180, 1, value=_angle_of(towards))
+    turn.scope = samples.name, sample, follower and follower.name
+    angle = np.radians(view.add(turn))
+    direction = np.round([np.cos(angle), np.sin(angle)], 3).tolist()
+    gamma = view.add(Slider("gamma", "Sharpness", 0.5, 20, 0.5, value=_MIDDLE_GAMMA))
+    view.remark("about_gamma", "The exponent gamma: a higher one narrows the field.")
+    truth = "simulated gaze points" if data.attrs.get("simulated") else "annotated gaze points"
+    if view.value(one)["gaze"].notnull().any():
+        view.note(f"Orange: the {truth}.")
+
+    def figure(name: str, values: Step, **options: object) -> Step:
+        return view.step(name, wb.plots.looking, samples.step, sample, values, **options)
+
+    field = view.step("field", field_of, one, direction, gamma)
+    shown = figure("field_picture", field, direction=direction, title="Direction field")
+    view.figure("field", shown, _pointer(view, shown, data, heads, sample))
+    if not follower:
+        view.offer(view.step("table", head_table, one, direction, gamma), field=field)
+        return
+    heatmap = view.step("heatmap", first_heatmap, predicted)
+    if "directions" in inspect.signature(follower.step.value).parameters:
+        sharpness = gamma / _MIDDLE_GAMMA
+        heatmap = view.step("heatmap", steered_heatmap, one, follower.step, direction, sharpness)
+    table = view.step("table", head_table, one, direction, gamma, heatmap)
+    view.offer(table, heatmap=heatmap, field=field)
+    title = "Toy model's heatmap" if follower.step.value.toy else "Heatmap"
+    view.figure("heatmap", figure("heatmap_picture", heatmap, title=title))
+    view.buttons(Button("The heatmap (CSV)", lambda: _heatmap_file(view, heatmap)))
+
+
+def _angle_of(towards: np.ndarray) -> int:
+    return round(np.degrees(np.arctan2(towards[1], towards[0])))
+
+
+def _pointer(
+    view: View, figure: Step, samples: xr.Dataset, heads: list[int], chosen: int
+) -> dict[str, PointerAction]:
+    """Pressing near a head chooses it, and a drag turns the chosen one."""
+
+    def from_eyes(x: float, y: float, sample: int | list[int]) -> np.ndarray:
+        frame = figure.value.opts.get(backend="bokeh").kwargs
+        return (
+            np.divide([x, y], [frame["xlim"][1], frame["ylim"][1]]) - samples["eye"].values[sample]
         )
-        self.gamma = widgets.FloatSlider(
-            _MIDDLE_GAMMA, min=0.5, max=20, step=0.5, description="Gamma", **CONTROL
-        )
-        self.field = self.new_canvas(on_tap=self._tap, on_drag=self._aim)
-        self.heatmap = Canvas()
-        self.watch([self.angle, self.gamma], self._draw)
-        self.arrange(row(self.image, self.angle, self.gamma), row(self.field, self.heatmap))
-        self.guard(self._start)()
 
-    def _start(self) -> None:
-        self.image.offer(pd.unique(self._samples["image"].values)[:_MOST_IMAGES].tolist())
-        self._choose_image()
-
-    def _choose_image(self) -> None:
-        self._heads = np.flatnonzero(self._samples["image"].values == self.image.value)
-        self._choose_head(self._heads[0])
-
-    def _choose_head(self, sample: int) -> None:
-        self.sample = int(sample)
-        self._one = self._samples.isel(sample=[sample])
-        if self._model is None:
-            to_target = self._one["gaze"].mean("annotator") - self._one["eye"]
-            self._turn(to_target.fillna(0).values[0])
-        else:
-            self._predicted = wb.following.predict(self._one, self._model)
-            self._turn(self._predicted["direction"].values[0])
-
-    def _in_unit_square(self, x: float, y: float) -> np.ndarray:
-        """A pixel of the picture on show, in the coordinates of the samples."""
-        _, width = self.field.options["xlim"]
-        _, height = self.field.options["ylim"]
-        return np.array([x / width, y / height])
-
-    def _tap(self, x: float, y: float) -> None:
-        eyes = self._samples["eye"].values[self._heads]
-        distances = np.linalg.norm(eyes - self._in_unit_square(x, y), axis=1)
+    def choose(x: float, y: float) -> bool:
+        distances = np.linalg.norm(from_eyes(x, y, heads), axis=1)
         if distances.min() < _HEAD_REACH:
-            self._choose_head(self._heads[distances.argmin()])
-        else:
-            self._aim(x, y)
+            view.state.wish("head", heads[distances.argmin()])
+        return distances.min() < _HEAD_REACH
 
-    def _aim(self, x: float, y: float) -> None:
-        self._turn(self._in_unit_square(x, y) - self._one["eye"].values[0])
+    def aim(x: float, y: float) -> None:
+        view.state.wish("angle", _angle_of(from_eyes(x, y, chosen)))
 
-    def _turn(self, towards: np.ndarray) -> None:
-        dx, dy = towards
-        self.angle.value = round(np.degrees(np.arctan2(dy, dx)))
-        self._draw()
+    def tap(x: float, y: float) -> None:
+        if not choose(x, y):
+            aim(x, y)
 
-    def _direction(self) -> list[float]:
-        """The slider's angle as a unit vector, rounded for `code`."""
-        angle = np.radians(self.angle.value)
-        return np.round([np.cos(angle), np.sin(angle)], 3).tolist()
+    return {"tap": tap, "press": choose, "drag": aim}
 
-    def _draw(self) -> None:
-        draw = partial(wb.plots.looking, self._samples, self.sample, width=480)
-        direction = self._direction()
-        eye = self._one["eye"].values[0]
-        (field,) = wb.following.direction_fields(eye, direction, [self.gamma.value], _FIELD_SIDE)
-        self.field.show(draw(field, direction=direction, title="Direction field"))
 
-        advice = "Click a head, and drag to turn it. Orange: the annotators."
-        if self._model is None:
-            self.say(f"{advice} Pass a model (deep extra) to see its heatmap.")
-        else:
-            title = "Toy model's heatmap" if self._model.toy else "Heatmap"
-            self.heatmap.show(draw(self._model_heatmap(), title=title))
-            self.say(f"{advice} The model was trained on {self._model.trained_on}.")
+def _heatmap_file(view: View, heatmap: Step) -> File:
+    values = exports.result_of(heatmap)
+    rows, columns = np.indices(values.shape).reshape(2, -1)
+    height, width = values.shape
+    cells = pd.DataFrame({"x": (columns + 0.5) / width, "y": (rows + 0.5) / height})
+    cells["heat"] = values.ravel()
+    return exports.as_csv("heatmap.csv", exports.with_settings(cells, view.screen))
 
-    def _model_heatmap(self) -> np.ndarray:
-        """The heatmap for the sliders' direction and gamma, if the model can be told those."""
-        if "directions" not in inspect.signature(self._model).parameters:
-            return self._predicted["heatmap"].values[0]
-        heatmaps, _ = self._model(
-            self._one["stimulus"].values.tolist(),
-            self._one["eye"].values,
-            directions=[self._direction()],
-            sharpness=self.gamma.value / _MIDDLE_GAMMA,
-        )
-        return heatmaps[0]
 
-    def figure(self) -> Any:
-        canvases = self.field, self.heatmap
-        return theme.side_by_side([canvas.figure for canvas in canvases if canvas.figure], 2)
+def field_of(one: xr.Dataset, direction: list[float], gamma: float) -> np.ndarray:
+    """How well each place lies in this direction from the eyes."""
+    return wb.following.direction_fields(one["eye"].values[0], direction, [gamma], side=112)[0]
 
-    def table(self) -> pd.DataFrame:
-        return wb.to_table(self._one)
 
-    def code(self) -> list[str]:
-        return [
-            "# `samples` are the notebook's",
-            f"direction = {self._direction()}",
-            f"(field,) = wb.following.direction_fields(samples.eye[{self.sample}], direction, "
-            f"[{self.gamma.value}])",
-            f"wb.plots.looking(samples, {self.sample}, field, direction=direction)",
-        ]
+def first_heatmap(predicted: xr.Dataset) -> np.ndarray:
+    """The heatmap of a model that finds the direction by itself."""
+    return predicted["heatmap"].values[0]
+
+
+def steered_heatmap(
+    one: xr.Dataset, model: Any, direction: list[float], sharpness: float
+) -> np.ndarray:
+    """The model's heatmap if the head faced this way."""
+    pictures = one["stimulus"].values.tolist()
+    heatmaps, _ = model(pictures, one["eye"].values, directions=[direction], sharpness=sharpness)
+    return heatmaps[0]
+
+
+def head_table(
+    one: xr.Dataset, direction: list[float], gamma: float, heatmap: np.ndarray | None = None
+) -> pd.DataFrame:
+    """The head and where it looks, with the direction and the heatmap's peak, in the unit square."""
+    table = wb.to_table(one).assign(direction_x=direction[0], direction_y=direction[1], gamma=gamma)
+    if heatmap is None:
+        return table
+    peak = np.add(np.unravel_index(heatmap.argmax(), heatmap.shape), 0.5) / heatmap.shape
+    return table.assign(peak_x=peak[1], peak_y=peak[0])
+
+
+PAGE = Page(
+    draw,
+    "Where is that person looking?",
+    "Click a head, and drag to turn it.",
+    "Following",
+)

@@ -1,12 +1,38 @@
 """Check what a dashboard was given, so that a mistake is raised before any widget is built."""
 
-from collections.abc import Iterable
-
 import xarray as xr
 
+# For each kind of data: its main dimension, the variables that it needs, and where it comes from.
+_NEEDS = {
+    "study": (
+        "image",
+        ("image", "x", "y", "subject", "width", "height"),
+        "a study from read_fixations or load_dataset",
+    ),
+    "pictures": ("image", ("image", "width", "height"), "a study, or pictures from read_stimuli"),
+    "frames": (
+        "image",
+        ("log_likelihood", "weight", "video", "time"),
+        "a fit of split_frames(study)",
+    ),
+    "gaze": ("trial", ("time", "x", "y", "subject"), "gaze from read_gaze or simulate_gaze"),
+    "trials": ("trial", ("rt", "subject"), "trials from posner.read_trials"),
+    "objects": (
+        "image",
+        ("name", "mask", "importance", "description"),
+        "rated objects from semantic.saliency",
+    ),
+    "samples": (
+        "sample",
+        ("eye", "image", "stimulus"),
+        "samples from following.read_annotations, heads or simulate",
+    ),
+}
 
-def checked(data: object, dim: str, names: Iterable[str], what: str) -> xr.Dataset:
-    """`data` over `dim`, if it has these variables. `what` says where such data come from."""
+
+def checked(data: object, kind: str) -> xr.Dataset:
+    """`data` over the main dimension of this kind, if it is of that kind."""
+    dim, names, what = _NEEDS[kind]
     if not isinstance(data, xr.Dataset):
         raise ValueError(f"Expected {what}, but got a {type(data).__name__}.")
     missing = [name for name in names if name not in data.variables]
@@ -20,7 +46,9 @@ def checked(data: object, dim: str, names: Iterable[str], what: str) -> xr.Datas
     return data
 
 
-def checked_study(study: object) -> xr.Dataset:
-    """`study` over (image, fixation), if it is one."""
-    names = ("image", "x", "y", "subject", "width", "height")
-    return checked(study, "image", names, "a study from read_fixations or load_dataset")
+def check_saved(data: object, kind: str) -> None:
+    """Refuse a store that holds another kind of data than the one to open."""
+    if kind in _NEEDS:
+        checked(data, kind)
+    elif kind != "maps" or not isinstance(data, xr.DataArray) or "model" in data.dims:
+        raise ValueError("This store holds something else. Maps must be those of one model.")

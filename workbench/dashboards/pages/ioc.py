@@ -1,280 +1,186 @@
-"""The IOC dashboard: compare estimators across datasets, and see the images behind a gain."""
+"""The IOC page: compare estimators across datasets, and see the images behind a gain."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-import ipywidgets as widgets
 import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.pages.aligning import aligning_note
-from workbench.dashboards.pages.study_picker import DATASETS
-from workbench.dashboards.widgets.canvas import Canvas
-from workbench.dashboards.widgets.dashboard import Dashboard, show_picture
-from workbench.dashboards.widgets.markup import beside, row
+from workbench.dashboards.pages import choices, words
+from workbench.dashboards.pages.loso import ALIGNED
+from workbench.dashboards.pages.pictures import show_picture
+from workbench.dashboards.state.controls import Choice, Option, Tick, Ticks, plain
+from workbench.dashboards.state.state import Page
+from workbench.dashboards.state.steps import Step, in_memory
+from workbench.dashboards.state.view import View
+from workbench.dashboards.state.workspace import Item
 from workbench.plots import theme
 
-_METRICS = ("log_likelihood", "information_gain", "auc", "nss")
-_FIRST_VARIANTS = ("baseline", "paper, tuned", "paper, nested", "default")
-_CHARTS = {"means": "means", "gains over Before": "gains"}
-_ALIGNED = ", aligned"  # ends the label of a variant on aligned positions
-_ROW_HEIGHT = 16  # screen pixels, at least, for each variant in the chart of means
-_NARROW = {"style": {"description_width": "60px"}, "layout": {"width": "205px"}}
-# The names in the exported table of what `compare` returns.
-_GAIN_COLUMNS = {
-    "over": "gain_over",
-    "difference": "gain",
-    "low": "gain_low",
-    "high": "gain_high",
-    "p_value": "gain_p_value",
-    "interval": "gain_interval",
+_METRICS = ["log_likelihood", "information_gain", "auc", "nss"]
+_VARIANTS = {
+    "baseline": "One fixed kernel for all images.",
+    "adaptive, global": "Adaptive kernels, with one set of parameters.",
+    "paper, tuned": "Tuned for each image on the subjects that it scores.",
+    "paper, nested": "Tuned for each image without the scored subject.",
+    "default": "Partly shared parameters, without the scored subject.",
+    "default, LOFO": "Leaves out one fixation, not its whole subject.",
+    "upper estimate": "Leaves out nothing, so it is too high.",
 }
+_FIRST_VARIANTS = ["baseline", "paper, tuned", "paper, nested", "default"]
+_CHARTS = {"means": Option("means"), "gains": Option("gains over Before")}
 
 
-def ioc(*studies: xr.Dataset) -> Dashboard:
-    """Compare estimators of inter-observer consistency, and see the images behind a gain.
-
-    "Also aligned" adds each variant after `align_observers`, as a ceiling for corrected data.
-
-    Parameters
-    ----------
-    studies
-        Any number of studies, offered beside the catalogue's datasets. Without one, it starts on
-        the demo.
-
-    Returns
-    -------
-    A widget, as from `loso`. It fills in when its ``worker`` thread has finished the fits.
-
-    Examples
-    --------
-    >>> board = wb.dashboards.ioc(wb.simulate_study(4, 5, size=(160, 120)))
-    >>> board.worker.join()
-    >>> board.table()["variant"].unique().tolist()
-    ['baseline', 'paper, tuned', 'paper, nested', 'default']
-    """
-    return IocDashboard(studies)
-
-
-class IocDashboard(Dashboard):
+def draw(view: View) -> None:
     """Means with intervals, each image's gain, and one image before and after."""
+    view.arrange("means gains", "before after", rows="11fr 9fr")
+    studies = _studies(view)
+    options = {name: Option(name, _VARIANTS[name]) for name in wb.VARIANTS}
+    variants = view.add(Ticks("variants", "Variants", options, value=_FIRST_VARIANTS))
+    tooltip = "Add each variant without the observers' calibration errors"
+    is_aligned = view.add(Tick("align", "Also aligned", value=False, help=tooltip))
+    if not studies or not variants:
+        raise ValueError("Tick at least one dataset and one variant.")
+    metrics = {name: words.METRICS[name] for name in _METRICS}
+    metric = view.add(Choice("metric", "Metric", metrics))
+    chart = view.add(Choice("chart", "Chart", _CHARTS))
+    shown = next(iter(studies))
+    if len(studies) > 1:
+        shown = view.add(Choice("shown", "Images of", plain(list(studies))))
+    before, after = _before_and_after(view, variants, is_aligned)
 
-    def __init__(self, studies: tuple[xr.Dataset, ...]) -> None:
-        super().__init__("ioc")
-        self.studies = _by_name(studies)  # gains the catalogue's datasets as they are loaded
-        self._given = list(self.studies)
-        self.scores: dict[str, xr.Dataset] = {}
-        self.image: str | None = None
-        self._aligned: dict[str, xr.Dataset] = {}  # each study's, once it was asked for
-        self._variants: tuple[str, ...] = ()  # those that were scored
+    scores = {name: _scores(view, study, variants, is_aligned) for name, study in studies.items()}
+    if is_aligned:
+        choices.aligned(view, studies[shown])
+    with view.panel("means"):
+        labels = {name: theme.titled(view.value(studies[name].step), name) for name in studies}
+        by_label = {labels[name]: step for name, step in scores.items()}
+        _statistics(view, by_label, metric, chart, before, len(variants) > 1 or is_aligned)
+    for key in ("gains", "before", "after"):
+        with view.panel(key):
+            view.value(scores[shown])
+    with view.panel("gains"):
+        image = _gains(view, shown, scores[shown], metric, before, after)
+        for key, variant in (("before", before), ("after", after)):
+            score = scores[shown].value[metric].sel(variant=variant, image=image).item()
+            _picture(view, key, studies[shown], variant, image, score)
 
-        offered = [*self._given, *(name for name in DATASETS if name not in self._given)]
-        pick = partial(widgets.SelectMultiple, rows=6, tooltip="Ctrl-click for several", **_NARROW)
-        self.datasets = pick(description="Datasets", options=offered, value=self._given or ["demo"])
-        self.variants = pick(
-            description="Variants", options=list(wb.VARIANTS), value=_FIRST_VARIANTS
-        )
-        self.align = widgets.Checkbox(
-            description="Also aligned", tooltip="Add ceilings for corrected data", **_NARROW
-        )
-        self.run_button = self.button("Compare", self._start)
-        self.run_button.button_style = "primary"
-        self.run_button.layout.width = "205px"
-        self.metric = widgets.Dropdown(description="Metric", options=_METRICS, **_NARROW)
-        self.chart = widgets.Dropdown(description="Chart", options=_CHARTS, **_NARROW)
-        self.shown = widgets.Dropdown(description="Show", **_NARROW)
-        self.before = widgets.Dropdown(description="Before", **_NARROW)
-        self.after = widgets.Dropdown(description="After", **_NARROW)
-        self.means = Canvas()
-        self.gains = self.new_canvas(on_tap=self._tap)
-        self.pictures = Canvas(), Canvas()
 
-        self.watch([self.metric, self.chart, self.before], self._draw)
-        self.watch([self.align], self._start)
-        self.watch([self.shown], self._say_what_is_shown)
-        self.watch([self.shown, self.after], self._draw_gains)
-        comparing = [self.datasets, self.variants, self.align, self.run_button]
-        viewing = [self.metric, self.chart, self.shown, self.before, self.after]
-        views = [row(self.means, self.gains), row(*self.pictures)]
-        self.arrange(beside([*comparing, *viewing], views))
-        self.guard(self._start)()
+def _studies(view: View) -> dict[str, Item]:
+    """The ticked studies: at first the one that the other pages show."""
+    items = view.workspace.offered("study")
+    current = choices.current_study(view)
+    ticks = Ticks("datasets", "Datasets", plain(list(items)), value=[current], scope=current)
+    names = view.add(ticks)
+    view.buttons(choices.open_button(view, "study"))
+    return {name: items[name] for name in names}
 
-    def _start(self) -> None:
-        with_aligned = self.align.value
-        self.align.value = self._has_aligned()  # as on show, until the new scores are there
-        names = self.datasets.value
-        variants = self.variants.value
-        if not names or not variants:
-            raise ValueError("Choose at least one dataset and one variant.")
 
-        def work() -> dict[str, xr.Dataset]:
-            for name in names:
-                if name not in self.studies:
-                    self.studies[name] = wb.load_dataset(name)
-            return {name: self._score(name, variants, with_aligned) for name in names}
+def _before_and_after(view: View, variants: list[str], is_aligned: bool) -> tuple[str, str]:
+    endings = ("", ALIGNED) if is_aligned else ("",)
+    options = {
+        variant + ending: Option(variant + ending, _VARIANTS[variant])
+        for variant in variants
+        for ending in endings
+    }
+    first = variants[-1] if is_aligned else variants[0]
+    before = view.add(Choice("before", "Before", options, value=first, scope=is_aligned))
+    after = view.add(Choice("after", "After", options, value=list(options)[-1], scope=is_aligned))
+    return before, after
 
-        def show(scores: dict[str, xr.Dataset]) -> None:
-            self.scores = scores
-            self.shown.options = names
-            self.shown.value = names[0]
-            self._variants = variants
-            self.align.value = with_aligned
-            labels = scores[names[0]]["variant"].values.tolist()
-            self.before.options = labels
-            self.before.value = variants[-1] if with_aligned else variants[0]
-            self.after.options = labels
-            self.after.value = labels[-1]
-            self._say_what_is_shown()
-            self._draw()
 
-        self.in_background(work, show)
+def _scores(view: View, study: Item, variants: list[str], is_aligned: bool) -> Step:
+    def score(source: Step) -> Step:
+        doing = f"Scoring {study.name}"
+        return view.job(doing, "scores", wb.ioc_variants, source, variants, metrics=_METRICS)
 
-    def _has_aligned(self) -> bool:
-        return len(self.before.options) > len(self._variants)
+    if not is_aligned:
+        return score(study.step)
+    return view.step("both", in_pairs, score(study.step), score(_aligned(view, study)), ALIGNED)
 
-    def _score(self, name: str, variants: tuple[str, ...], with_aligned: bool) -> xr.Dataset:
-        """A dataset's scores. `with_aligned`, each variant is followed by the same on aligned data."""
-        score = partial(wb.ioc_variants, variants=variants, metrics=_METRICS)
-        study = self.studies[name]
-        if not with_aligned:
-            return score(study).compute()
-        if study.attrs.get("aligned"):
-            raise ValueError(f"{name} is aligned already. Pass the recorded study to compare both.")
-        if name not in self._aligned:
-            self._aligned[name] = wb.align_observers(study)
-        corrected = score(self._aligned[name])
-        corrected["variant"] = [variant + _ALIGNED for variant in variants]
-        joined = xr.concat(
-            [score(study), corrected], "variant", coords="different", compat="equals"
-        )
-        in_pairs = [variant + ending for variant in variants for ending in ("", _ALIGNED)]
-        return joined.sel(variant=in_pairs).compute()
 
-    def _means(self) -> xr.Dataset:
-        return self._of_each_dataset(wb.summarize)
+def _aligned(view: View, study: Item) -> Step:
+    return view.job(f"Aligning {study.name}", "aligned", wb.align_observers, study.step)
 
-    def _paired_gains(self) -> xr.Dataset:
-        if len(self.before.options) < 2:
-            raise ValueError("Gains need two variants. Choose another, and press Compare.")
-        return self._of_each_dataset(partial(wb.compare, baseline=self.before.value))
 
-    def _of_each_dataset(self, statistics: Callable[[xr.Dataset], xr.Dataset]) -> xr.Dataset:
-        if not self.scores:
-            raise ValueError("There are no scores yet.")
-        parts = [statistics(scores) for scores in self.scores.values()]
-        labels = [theme.titled(self.studies[name], name) for name in self.scores]
-        datasets = pd.Index(labels, name="dataset", dtype=object)
-        joined = xr.concat(parts, datasets, data_vars="all", coords="different", compat="equals")
-        if len({part.attrs.get("aligned") for part in parts}) > 1:
-            joined.attrs["aligned"] = "partly"
-        return joined.assign_attrs(simulated=all(part.attrs.get("simulated") for part in parts))
+def _statistics(
+    view: View, scores: dict[str, Step], metric: str, chart: str, before: str, has_gains: bool
+) -> None:
+    """Offer the table, and show the chart of means or of paired gains."""
+    summaries = {name: view.step("summary", wb.summarize, one) for name, one in scores.items()}
+    means = view.step("means", over_datasets, summaries)
+    if has_gains:
+        tests = {name: view.step("tests", wb.compare, one, before) for name, one in scores.items()}
+        gains = view.step("gains", over_datasets, tests)
+        view.offer(view.step("table", means_and_gains, means, gains), means=means, gains=gains)
+    else:
+        view.offer(view.step("table", wb.to_table, means), means=means)
+    view.screen.results |= {f"scores of {name}": one for name, one in scores.items()}
+    if chart == "gains" and not has_gains:
+        raise ValueError("Gains need two variants. Tick another.")
+    shown = gains if chart == "gains" else means
+    view.figure("means", view.step("chart", wb.plots.intervals, shown, metric))
 
-    def _draw(self) -> None:
-        if self.scores:
-            shown = self._means() if self.chart.value == "means" else self._paired_gains()
-            height = max(150, _ROW_HEIGHT * shown.sizes["variant"])
-            self.means.show(wb.plots.intervals(shown, self.metric.value, size=(225, height)))
-            self._draw_gains()
 
-    def _image_scores(self, variant: str) -> pd.Series:
-        """Each image's score under a variant, for the dataset and metric on show."""
-        return self.scores[self.shown.value][self.metric.value].sel(variant=variant).to_series()
+def _gains(view: View, dataset: str, scores: Step, metric: str, before: str, after: str) -> str:
+    """Show each image's gain. Gives the chosen image, which at first is the most improved."""
+    values = view.value(scores)[metric].transpose("image", "variant").to_pandas()
+    points = pd.DataFrame({"before": values[before], "gain": values[after] - values[before]})
+    points = points.dropna()
+    if points.empty:
+        raise ValueError("No image has two observers, so none can be scored.")
+    image = choices.image(view, values.index.tolist(), dataset, points["gain"].idxmax())
 
-    def _gain_table(self) -> pd.DataFrame:
-        """Where each scored image lies in the chart of gains."""
-        before = self._image_scores(self.before.value)
-        after = self._image_scores(self.after.value)
-        return pd.DataFrame({"before": before, "gain": after - before}).dropna()
-
-    def _tap(self, x: float, y: float) -> None:
-        points = self._gain_table()
+    def tap(x: float, y: float) -> None:
         spans = (points.max() - points.min()).replace(0, 1)  # so that both axes count alike
         offsets = (points - [x, y]) / spans
-        nearest = (offsets**2).sum(axis="columns").idxmin()
-        self._draw_gains(nearest)
+        view.state.wish("image", (offsets**2).sum(axis="columns").idxmin())
 
-    def _draw_gains(self, image: str | None = None) -> None:
-        """Draw each image's gain, and this image (by default the most improved) twice."""
-        points = self._gain_table()
-        if points.empty:
-            raise ValueError("No image has two observers, so none can be scored.")
-        self.image = image or points["gain"].idxmax()
-        variants = self.before.value, self.after.value
-        scores = self.scores[self.shown.value]
-        chart = wb.plots.per_image_gain(
-            scores, *variants, self.metric.value, highlight=self.image, size=(270, 150)
-        )
-        self.gains.show(chart)
-        for canvas, variant in zip(self.pictures, variants, strict=True):
-            self._draw_picture(canvas, variant)
-
-    def _say_what_is_shown(self) -> None:
-        text = "Tap a point to see that image before and after."
-        if self._has_aligned():
-            text = f"{aligning_note(self._aligned[self.shown.value])} {text}"
-        self.say(text)
-
-    def _draw_picture(self, canvas: Canvas, variant: str) -> None:
-        studies = self._aligned if variant.endswith(_ALIGNED) else self.studies
-        fit = wb.fit_variant(studies[self.shown.value], variant.removesuffix(_ALIGNED))
-        fit = fit.sel(image=[self.image])
-        title = f"{self.image}\n{variant}: {self._image_scores(variant)[self.image]:.2f}"
-        draw = partial(
-            wb.plots.density, densities=wb.densities(fit), title=title, width=300, axes=False
-        )
-        show_picture(self, canvas, draw, fit)
-
-    def figure(self) -> Any:
-        canvases = self.means, self.gains, *self.pictures
-        return theme.side_by_side([canvas.figure for canvas in canvases], 2)
-
-    def table(self) -> pd.DataFrame:
-        """The means with their intervals, and beside them the paired gains over Before."""
-        means = wb.to_table(self._means())
-        if len(self.before.options) < 2:
-            return means
-        gains = wb.to_table(self._paired_gains().drop_vars(["n_images", "reason"]))
-        gains = gains.assign(over=self.before.value).rename(columns=_GAIN_COLUMNS)
-        keys = ["dataset", "metric", "variant"]
-        return means.merge(gains[[*keys, *_GAIN_COLUMNS.values()]], how="left", on=keys)
-
-    def code(self) -> list[str]:
-        name = self.shown.value
-        metric = self.metric.value
-        statistics = "wb.summarize(scores)"
-        if self.chart.value == "gains":
-            statistics = f"wb.compare(scores, {self.before.value!r})"
-        return [
-            f"# `study` is {name}" if name in self._given else f"study = wb.load_dataset({name!r})",
-            *self._scoring_code(),
-            f"means = wb.plots.intervals({statistics}, {metric!r})",
-            f"gains = wb.plots.per_image_gain(scores, {self.before.value!r}, "
-            f"{self.after.value!r}, {metric!r}, highlight={self.image!r})",
-            "means + gains",
-        ]
-
-    def _scoring_code(self) -> list[str]:
-        arguments = f"{list(self._variants)}, metrics=[{self.metric.value!r}]"
-        if not self._has_aligned():
-            return [f"scores = wb.ioc_variants(study, {arguments})"]
-        return [
-            "import xarray as xr",
-            f"recorded = wb.ioc_variants(study, {arguments})",
-            f"corrected = wb.ioc_variants(wb.align_observers(study), {arguments})",
-            f"corrected['variant'] = [name + {_ALIGNED!r} for name in recorded.variant.values]",
-            "scores = xr.concat([recorded, corrected], 'variant', coords='different', compat='equals')",
-            f"scores = scores.sel(variant={list(self.before.options)})",
-        ]
+    figure = view.step(
+        "per_image", wb.plots.per_image_gain, scores, before, after, metric, highlight=image
+    )
+    view.figure("gains", figure, {"tap": tap})
+    return image
 
 
-def _by_name(studies: tuple[xr.Dataset, ...]) -> dict[str, xr.Dataset]:
-    """The studies by their datasets' names, numbered where a name is taken."""
-    named = {}
-    for number, study in enumerate(studies, start=1):
-        name = study.attrs.get("dataset", "study")
-        if name in named:
-            name = f"{name} {number}"
-        named[name] = study
-    return named
+def _picture(view: View, key: str, study: Item, variant: str, image: str, score: float) -> None:
+    source = _aligned(view, study) if variant.endswith(ALIGNED) else study.step
+    fit = view.job("Fitting", "fit", wb.fit_variant, source, variant.removesuffix(ALIGNED))
+    one = choices.one_image(view, fit, image)
+    density = view.step("density", in_memory(wb.densities), one)
+    title = f"{image}, {variant}: {score:.2f}"
+    figure = partial(view.step, key, wb.plots.density, densities=density, title=title, axes=False)
+    show_picture(view, key, figure, one)
+
+
+def in_pairs(recorded: xr.Dataset, aligned: xr.Dataset, ending: str) -> xr.Dataset:
+    """Each variant's scores, followed by the same for aligned positions."""
+    variants = recorded["variant"].values.tolist()
+    aligned = aligned.assign_coords(variant=[variant + ending for variant in variants])
+    joined = xr.concat([recorded, aligned], "variant", coords="different", compat="equals")
+    return joined.sel(variant=[variant + end for variant in variants for end in ("", ending)])
+
+
+def over_datasets(parts: dict[str, xr.Dataset]) -> xr.Dataset:
+    """The datasets' statistics along a new dimension."""
+    names = pd.Index(list(parts), name="dataset", dtype=object)
+    joined = xr.concat(parts.values(), names, data_vars="all", coords="different", compat="equals")
+    if len({part.attrs.get("aligned") for part in parts.values()}) > 1:
+        joined.attrs["aligned"] = "partly"
+    is_simulated = all(part.attrs.get("simulated") for part in parts.values())
+    return joined.assign_attrs(simulated=is_simulated)
+
+
+def means_and_gains(means: xr.Dataset, gains: xr.Dataset) -> pd.DataFrame:
+    """The means with their intervals, and beside them the paired gains."""
+    keys = ["dataset", "metric", "variant"]
+    tests = wb.to_table(gains).set_index(keys)[["difference", "low", "high", "p_value", "interval"]]
+    tests = tests.add_prefix("gain_").rename(columns={"gain_difference": "gain"})
+    return wb.to_table(means).join(tests.assign(gain_over=gains.attrs["baseline"]), on=keys)
+
+
+PAGE = Page(
+    draw,
+    "How well do people agree?",
+    "Tick datasets and ways to estimate it. Tap a point to see that image before and after.",
+    "Consistency",
+)

@@ -1,357 +1,261 @@
-"""The LOSO dashboard: see how bandwidths and weights change a density and its held-out score."""
+"""The LOSO page: see how bandwidths and weights change a density and its held-out score."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.pages.aligning import aligning_note
-from workbench.dashboards.pages.image_picker import ImagePicker
-from workbench.dashboards.pages.study_picker import StudyPicker
-from workbench.dashboards.widgets.canvas import Canvas
-from workbench.dashboards.widgets.dashboard import Dashboard, show_picture
-from workbench.dashboards.widgets.markup import CONTROL, html_table, row
+from workbench.dashboards.pages import choices
+from workbench.dashboards.pages.pictures import drawable, with_layers
+from workbench.dashboards.state import exports
+from workbench.dashboards.state.controls import Button, Choice, File, Option, Slider, Tick, plain
+from workbench.dashboards.state.state import Page
+from workbench.dashboards.state.steps import Step, in_memory
+from workbench.dashboards.state.view import View
+from workbench.dashboards.state.workspace import Item
 from workbench.plots import theme
 
-_KERNELS = ("adaptive", "fixed")
-_POOLINGS = ("hierarchical", "per_image", "global")
-_VALIDATIONS = ("nested", "loso", "lofo")
-_BANDWIDTHS = ("bandwidth", "pilot_bandwidth")
-_WEIGHTS = ("uniform", "center_bias")
-_MOST_BACKGROUND = 0.999  # the sum of those weights; the rest is the KDE's
+ALIGNED = ", aligned"  # ends the name of a fit of aligned positions
+_FIT_OPTIONS = {
+    "kernel": {
+        "adaptive": Option("adaptive", "Narrow where fixations crowd, and wide elsewhere."),
+        "fixed": Option("fixed", "One width for every fixation."),
+    },
+    "parameters": {
+        "hierarchical": Option("partly shared", "Each image's own, drawn towards the dataset's."),
+        "per_image": Option("each image's own", "Each image is fitted alone."),
+        "global": Option("one set for all", "All images share their bandwidths and weights."),
+    },
+    "validation": {
+        "nested": Option("unseen subject", "A subject is left out of the tuning too: honest."),
+        "loso": Option("subject seen in tuning", "Left out of the density only, which flatters."),
+        "lofo": Option("one fixation left out", "The subject's other fixations stay in."),
+    },
+}
+_SLIDERS = {
+    "bandwidth": ("Bandwidth, px", "A typical kernel's width"),
+    "pilot_bandwidth": ("Pilot, px", "How far a crowd of fixations narrows the kernels"),
+    "uniform": ("Uniform", "The weight of looking anywhere"),
+    "center_bias": ("Centre bias", "The weight of looking where people look on other images"),
+}
+_FIRST_WEIGHTS = {"uniform": 0.01, "center_bias": 0.05}
+_LEAST_WEIGHT = 0.0001
+_MOST_WEIGHT = 0.99
+_MOST_BACKGROUND = 0.999  # the sum of the two weights; the rest is the kernels'
 
 
-@dataclass
-class _Positions:
-    """The open study as it came, or aligned."""
+def draw(view: View) -> None:
+    """One image under the parameters that the sliders pin, beside the whole study's fit."""
+    view.arrange("picture", "scores", rows="1fr auto")
+    study = choices.data(view, "study")
+    choices.describe_study(view, study)
+    image = choices.image(view, choices.images_in(view, study.step), study.name)
+    subject = _held_out(view, study, image)
+    positions = _positions(view, study)
+    shown = list(positions)[-1]
+    options = {
+        name: view.add(Choice(name, name.capitalize(), words))
+        for name, words in _FIT_OPTIONS.items()
+    }
+    fits = _fits(view, study, positions, options)
+    fitted = {name: choices.one_image(view, fit, image) for name, fit in fits.items()}
 
-    study: xr.Dataset
-    center_bias: xr.DataArray
-    fit: xr.Dataset | None = None  # of the whole study, once Fit has been pressed
+    longer_side = _longer_side(view.value(choices.one_image(view, study.step, image)))
+    degree = view.value(view.step("degree", theme.one_degree, study.step))
+    start = {"bandwidth": degree, "pilot_bandwidth": degree, **_FIRST_WEIGHTS}
+    start = _usable(start, longer_side, options["kernel"])
+    scope: Any = study.name
+    defaults = start
+    if fits:  # the sliders move to each image's fitted values
+        scope = study.name, _fit_name(options), shown, image, subject
+        defaults = start | _parameters(view.value(fitted[shown]), subject)
+    hold = _sliders(view, _usable(defaults, longer_side, options["kernel"]), longer_side, scope)
 
-
-def loso(study: xr.Dataset | None = None) -> Dashboard:
-    """Explore leave-one-subject-out densities, with a slider for each bandwidth and weight.
-
-    "Align observers" shows the same after `align_observers`, beside the recorded scores.
-
-    Parameters
-    ----------
-    study
-        The study to start with; by default the demo. The dashboard also opens the catalogue's
-        datasets and your own table.
-
-    Returns
-    -------
-    A widget, which a notebook shows when it ends a cell. Its ``figure()``, ``table()`` and
-    ``code()`` give what its buttons export.
-
-    Examples
-    --------
-    >>> board = wb.dashboards.loso(wb.simulate_study(3, 5, size=(160, 120)))
-    >>> board.sliders["bandwidth"].value = 12
-    >>> board.table()["bandwidth"].round().tolist()
-    [12.0]
-    """
-    return LosoDashboard(study)
-
-
-class LosoDashboard(Dashboard):
-    """One image at a time, under the parameters that the sliders pin."""
-
-    def __init__(self, study: xr.Dataset | None) -> None:
-        super().__init__("loso")
-        self._positions: dict[str, _Positions] = {}  # "recorded" and, once asked for, "aligned"
-        self._settings: dict[str, str] = {}  # of the fits, once Fit has been pressed
-        self.data = StudyPicker(self, study, self._open)
-        self.image = ImagePicker(self, self._choose_image)
-        self.subject = widgets.Dropdown(description="Held out", **CONTROL)
-        self.align = widgets.Checkbox(
-            description="Align observers", tooltip="Remove their calibration errors", **CONTROL
-        )
-        self.kernel = widgets.Dropdown(description="Kernel", options=_KERNELS, **CONTROL)
-        self.sliders = {
-            "bandwidth": _bandwidth_slider("Bandwidth (px)", "A typical kernel's width"),
-            "pilot_bandwidth": _bandwidth_slider("Pilot (px)", "How far crowding reaches"),
-            "uniform": _weight_slider("Uniform", "Weight of the uniform density", 0.01),
-            "center_bias": _weight_slider("Centre bias", "Weight of the centre bias", 0.05),
-        }
-        self.pooling = widgets.Dropdown(description="Parameters", options=_POOLINGS, **CONTROL)
-        self.validation = widgets.Dropdown(
-            description="Validation", options=_VALIDATIONS, **CONTROL
-        )
-        self.fit_button = self.button("Fit", self._start_fit, "Fit every image of the study")
-        self.fit_button.button_style = "primary"
-        self.fit_button.layout.width = "325px"
-        self.scores = widgets.HTML(layout={"margin": "6px 0 0 8px"})
-        self.canvas = Canvas()
-
-        self.watch(self.sliders.values(), self._redraw_density)
-        self.watch([self.kernel], self._change_kernel)
-        self.watch([self.subject], self._choose_subject)
-        self.watch([self.align], self._switch_positions)
-        choosing = [self.data.choice, self.image, self.subject, self.align]
-        pinning = [self.kernel, *self.sliders.values()]
-        fitting = [self.pooling, self.validation, self.fit_button]
-        panel = widgets.VBox([*choosing, *pinning, *fitting, self.scores])
-        self.arrange(self.data, row(panel, self.canvas))
-        self.guard(self.data.choose)()
-
-    @property
-    def study(self) -> xr.Dataset:
-        """The study on the picture."""
-        return self._positions[self._compared()[-1]].study
-
-    @property
-    def fit(self) -> xr.Dataset | None:
-        """Its fit, once Fit has been pressed."""
-        return self._positions[self._compared()[-1]].fit
-
-    def _compared(self) -> list[str]:
-        """The names of the positions whose scores are shown. The last are on the picture."""
-        return list(self._positions) if self.align.value else ["recorded"]
-
-    def _open(self, study: xr.Dataset) -> None:
-        is_aligned = bool(study.attrs.get("aligned"))
-        name = "aligned" if is_aligned else "recorded"
-        self._positions = {name: _Positions(study, wb.center_bias(study))}
-        self._settings = {}
-        self.align.value = is_aligned
-        self.align.disabled = is_aligned
-        self.image.offer(study.indexes["image"])
-        for name in _BANDWIDTHS:
-            self.sliders[name].max = np.log10(_longer_sides(study).max())
-            _move(self.sliders[name], theme.one_degree(study))
-        self._choose_image()
-
-    def _switch_positions(self) -> None:
-        if not self.align.value:
-            self._show_positions()
-            return
-        self.align.value = False  # until it is done, so that an error or Stop leaves it off
-        positions = self._positions
-        settings = self._settings
-
-        def work() -> _Positions:
-            aligned = positions.get("aligned")
-            if aligned is None:
-                study = wb.align_observers(positions["recorded"].study)
-                aligned = _Positions(study, wb.center_bias(study))
-            if settings and aligned.fit is None:
-                aligned.fit = _whole_fit(aligned.study, settings)
-            return aligned
-
-        def show(aligned: _Positions) -> None:
-            if positions is self._positions:  # and no other study was opened meanwhile
-                positions["aligned"] = aligned
-                self.align.value = True
-                self._show_positions()
-
-        self.in_background(work, show)
-
-    def _show_positions(self) -> None:
-        fits = [self._positions[name].fit for name in self._compared()]
-        sentences = [wb.report(fit, brief=True) for fit in fits if fit is not None]
-        if self._has_shifts():
-            sentences.append(aligning_note(self.study))
-        self.say(" ".join(sentences))
-        self._choose_image()
-
-    def _choose_image(self) -> None:
-        self._of_image = {
-            name: self._positions[name].study.sel(image=[self.image.value]).compute()
-            for name in self._compared()
-        }
-        self._one = self._of_image[self._compared()[-1]]
-        self._longer_side = float(_longer_sides(self._one)[0])
-        present = wb.to_table(self._one, per="fixation")["subject"].unique().tolist()
-        if len(present) == 1:  # without them, no density would be left
-            present = []
-        previous = self.subject.value
-        self.subject.options = [("nobody", None), *((name, name) for name in present)]
-        self.subject.value = previous if previous in present else None
-        self._choose_subject()
-
-    def _choose_subject(self) -> None:
-        subject = self.subject.value
-        if self.fit is not None:
-            self._move_sliders_to_fit(self.fit.sel(image=self.image.value))
-        self._fit_sliders()
-        title = self.image.value
-        if subject is not None:
-            title += f", density without {subject}"
-        draw = partial(
-            wb.plots.density,
-            densities=self._density(),
-            highlight=subject,
-            shifts=self._has_shifts(),
-            title=title,
-            width=520,
-        )
-        show_picture(self, self.canvas, draw, self._one)
-
-    def _has_shifts(self) -> bool:
-        return self.align.value and "shift_x" in self.study
-
-    def _move_sliders_to_fit(self, fitted: xr.Dataset) -> None:
-        prefix = ""
-        if self.subject.value is not None:
-            prefix = "fold_"
-            fitted = fitted.sel(fold=self.subject.value)
-        for name in _BANDWIDTHS:
-            _move(self.sliders[name], float(fitted[prefix + name]))
-        for name in _WEIGHTS:
-            _move(self.sliders[name], float(fitted[prefix + "weight"].sel(component=name)))
-
-    def _change_kernel(self) -> None:
-        self.sliders["pilot_bandwidth"].disabled = self.kernel.value == "fixed"
-        self._redraw_density()
-
-    def _redraw_density(self) -> None:
-        """Runs at every step of a slider, so it leaves the picture and the fixations alone."""
-        self._fit_sliders()
-        self.canvas.update(wb.plots.density(None, self._density().values[0]))
-
-    def _hold(self) -> dict[str, float]:
-        """The sliders' values, brought within what `fit` accepts and rounded for `code`."""
-        hold = {}
-        for name in _BANDWIDTHS:
-            if not self.sliders[name].disabled:
-                hold[name] = min(self.sliders[name].value, self._longer_side)
-        background = sum(self.sliders[name].value for name in _WEIGHTS)
-        excess = max(1, background / _MOST_BACKGROUND)
-        for name in _WEIGHTS:
-            hold[name] = self.sliders[name].value / excess
-        return {name: float(f"{value:.4g}") for name, value in hold.items()}
-
-    def _fit_sliders(self) -> None:
-        """Fit this image with every parameter pinned to its slider, and show the score."""
-        pin = partial(wb.fit, kernel=self.kernel.value, hold=self._hold())
-        self._pinned = {
-            name: pin(one, center_bias=self._positions[name].center_bias)
-            for name, one in self._of_image.items()
-        }
-        self.pinned = self._pinned[self._compared()[-1]]
-        self._show_scores()
-
-    def _density(self) -> xr.DataArray:
-        # One picture is drawn faster here than by threads or a cluster.
-        return wb.densities(self.pinned, without=self.subject.value).compute(
-            scheduler="synchronous"
+    def pin(name: str, hold: dict[str, float]) -> Step:
+        one = choices.one_image(view, positions[name], image)
+        bias = view.step("center_bias", wb.center_bias, positions[name])
+        return view.step(
+            "pinned", wb.fit, one, kernel=options["kernel"], hold=hold, center_bias=bias
         )
 
-    def _show_scores(self) -> None:
-        heading = "Held-out bits/fixation"
-        reason = self.pinned["reason"].values[0]
-        if reason:
-            self.scores.value = html_table([heading], [[f"No score: {reason}"]])
-            return
-
-        is_fixation = ~np.isnan(self.pinned["x"].values[0])
-        groups = {"all subjects": is_fixation}
-        if self.subject.value is not None:
-            is_held_out = self.pinned["subject"].values[0] == self.subject.value
-            groups[f"subject {self.subject.value}"] = is_fixation & is_held_out
-        scores = {name: self._fixation_scores(name) for name in self._compared()}
-        rows = []
-        for group, members in groups.items():
-            for name, columns in scores.items():
-                label = f"{group}, {name}" if self.align.value else group
-                rows.append([label, *(float(bits[members].mean()) for bits in columns)])
-        columns_shown = ["sliders"] if self.fit is None else ["sliders", "fitted"]
-        self.scores.value = html_table([heading, *columns_shown], rows)
-
-    def _fixation_scores(self, name: str) -> list[np.ndarray]:
-        """This image's scores for those positions: under the sliders, and under their fit if any."""
-        fits = [self._pinned[name]]
-        if (whole := self._positions[name].fit) is not None:
-            fits.append(whole.sel(image=[self.image.value]))
-        return [fit["fixation_log_likelihood"].values[0] for fit in fits]
-
-    def _start_fit(self) -> None:
-        positions = self._positions
-        studies = {name: positions[name].study for name in self._compared()}
-        settings = {
-            "kernel": self.kernel.value,
-            "parameters": self.pooling.value,
-            "validation": self.validation.value,
-        }
-
-        def work() -> dict[str, xr.Dataset]:
-            return {name: _whole_fit(study, settings) for name, study in studies.items()}
-
-        def show(fits: dict[str, xr.Dataset]) -> None:
-            if positions is self._positions:  # and no other study was opened meanwhile
-                self._settings = settings
-                for name, own in positions.items():
-                    own.fit = fits.get(name)
-                self._show_positions()
-
-        self.in_background(work, show)
-
-    def figure(self) -> Any:
-        return self.canvas.figure
-
-    def table(self) -> pd.DataFrame:
-        """A row for each image, or two if recorded and aligned positions are compared."""
-        tables = []
-        for name in self._compared():
-            whole = self._positions[name].fit
-            tables.append(wb.to_table(self._pinned[name] if whole is None else whole))
-        return pd.concat(tables, ignore_index=True).fillna({"aligned": "no"})
-
-    def code(self) -> list[str]:
-        settings = "".join(f", {name}={value!r}" for name, value in self._settings.items())
-        pinning = f"kernel={self.kernel.value!r}, hold=hold"
-        lines = [self.data.code, f"hold = {self._hold()}"]
-        shown = "study"
-        if len(self._compared()) > 1:
-            shown = "aligned"
-            lines += [
-                f"recorded_fit = wb.fit(study{settings})",
-                f"recorded_pinned = wb.fit(study, {pinning})",
-                "aligned = wb.align_observers(study)",
-            ]
-        subject = self.subject.value
-        marks = f"highlight={subject!r}" + (", shifts=True" if self._has_shifts() else "")
-        return [
-            *lines,
-            f"fit = wb.fit({shown}{settings})",
-            f"pinned = wb.fit({shown}, {pinning})",
-            f"density = wb.densities(pinned, without={subject!r})",
-            f"wb.plots.density({shown}, density, {self.image.value!r}, {marks})",
-        ]
+    pinned = {name: pin(name, hold) for name in positions}
+    scores = view.step("table", held_out_scores, pinned, fitted, subject)
+    view.offer(scores, **({"fit": fits[shown]} if fits else {}), pinned=pinned[shown])
+    one = choices.one_image(view, positions[shown], image)
+    _picture(view, one, pin(shown, start), pinned[shown], subject)
+    with view.panel("scores") as panel:
+        panel.content = _for_screen(view.value(scores))
 
 
-def _whole_fit(study: xr.Dataset, settings: dict[str, Any]) -> xr.Dataset:
-    return wb.fit(study, **settings).compute()
+def _held_out(view: View, study: Item, image: str) -> str | None:
+    one = choices.one_image(view, study.step, image)
+    subjects = view.value(view.step("subjects", _subjects_to_hold_out, one))
+    options = {"": Option("nobody")} | plain(subjects)
+    tooltip = "Draw the density without this subject, whose fixations turn orange"
+    return view.add(Choice("held_out", "Held out", options, scope=study.name, help=tooltip)) or None
 
 
-def _log_slider(name: str, tooltip: str, **settings: Any) -> widgets.FloatLogSlider:
-    """A slider whose `min`, `max` and step are powers of ten."""
-    return widgets.FloatLogSlider(
-        description=name, tooltip=tooltip, step=0.01, **settings, **CONTROL
-    )
+def _subjects_to_hold_out(one: xr.Dataset) -> list[str]:
+    present = wb.to_table(one, per="fixation")["subject"].unique().tolist()
+    return present if len(present) > 1 else []  # without the only one, no density would be left
 
 
-def _bandwidth_slider(name: str, tooltip: str) -> widgets.FloatLogSlider:
-    return _log_slider(name, tooltip, value=24, min=0, max=np.log10(800), readout_format=".1f")
+def _positions(view: View, study: Item) -> dict[str, Step]:
+    """The studies whose scores are shown. The last is on the picture."""
+    if view.value(study.step).attrs.get("aligned"):
+        view.remark("came_aligned", "These observers have been aligned.")
+        return {"aligned": study.step}
+    positions = {"recorded": study.step}
+    tooltip = "Remove each observer's calibration error, and compare"
+    if view.add(Tick("align", "Align observers", value=False, scope=study.name, help=tooltip)):
+        positions["aligned"] = choices.aligned(view, study)
+    return positions
 
 
-def _weight_slider(name: str, tooltip: str, start: float) -> widgets.FloatLogSlider:
-    return _log_slider(name, tooltip, value=start, min=-4, max=0, readout_format=".4f")
+def _fit_name(options: dict[str, str]) -> str:
+    return ", ".join(_FIT_OPTIONS[name][value].words for name, value in options.items())
 
 
-def _move(slider: widgets.FloatLogSlider, value: float) -> None:
-    """Move a slider to the step nearest the value, or the browser would. NaN leaves it alone."""
-    if np.isfinite(value):
-        slider.value = 10 ** round(np.log10(value), 2)
+def _fits(
+    view: View, study: Item, positions: dict[str, Step], options: dict[str, Any]
+) -> dict[str, Step]:
+    """Show the Fit button. Gives the fits with these options, if they were asked for and are done."""
+    made = view.workspace.offered("fit", study.name)
+    items = {}
+    for name, source in positions.items():
+        label = _fit_name(options) + ("" if source is study.step else ALIGNED)
+        step = view.job(f"Fitting {study.name}", "fit", wb.fit, source, **options)
+        items[name] = made.get(label, Item("fit", label, step, study.name))
+    fits = {name: item.step for name, item in items.items()}
+    is_wanted = any(item.name in made for item in items.values())
+    are_done = is_wanted and all(view.peek(fit) is not None for fit in fits.values())
+
+    def fit() -> None:
+        for item in items.values():
+            view.workspace.put(item)
+        view.state.restart()
+        if are_done:  # so the sliders go back to the fitted values
+            for key in _SLIDERS.keys() & view.screen.controls.keys():
+                view.state.wish(key, None)
+
+    def every_image() -> File:
+        table = pd.concat([wb.to_table(fit.value) for fit in fits.values()], ignore_index=True)
+        table = table.fillna({"aligned": "no"}).assign(**options)
+        return exports.as_csv("densities-of-every-image.csv", table)
+
+    buttons = [Button("Fit", fit, "Find every image's best bandwidths and weights", is_main=True)]
+    if are_done:
+        buttons.append(Button("Every image's fit (CSV)", every_image))
+        for step in fits.values():
+            view.note(view.peek(view.step("summary", wb.report, step, brief=True)))
+    view.buttons(*buttons)
+    return fits if are_done else {}
 
 
-def _longer_sides(study: xr.Dataset) -> np.ndarray:
-    return np.maximum(study["width"].values, study["height"].values)
+def _parameters(fit: xr.Dataset, subject: str | None) -> dict[str, float]:
+    """The sliders' values in a fit of one image. Those that it lacks are left out."""
+    prefix = "" if subject is None else "fold_"
+    own = fit if subject is None else fit.sel(fold=subject)
+    values = {name: own[prefix + name].item() for name in ("bandwidth", "pilot_bandwidth")}
+    values |= {name: own[prefix + "weight"].sel(component=name).item() for name in _FIRST_WEIGHTS}
+    return {name: value for name, value in values.items() if np.isfinite(value)}
+
+
+def _usable(values: dict[str, float], longer_side: float, kernel: str) -> dict[str, float]:
+    """The values that this kernel has, short enough to read and no wider than the image."""
+    return {
+        name: min(float(f"{value:.4g}"), longer_side)
+        for name, value in values.items()
+        if name != "pilot_bandwidth" or kernel == "adaptive"
+    }
+
+
+def _longer_side(one: xr.Dataset) -> float:
+    return float(max(one["width"].item(), one["height"].item()))
+
+
+def _sliders(
+    view: View, defaults: dict[str, float], longer_side: float, scope: Any
+) -> dict[str, float]:
+    """The values to pin. The centre bias gives way, so that some weight is left for the kernels."""
+    hold: dict[str, float] = {}
+    for name, default in defaults.items():
+        label, tooltip = _SLIDERS[name]
+        low, high = (_LEAST_WEIGHT, _MOST_WEIGHT) if name in _FIRST_WEIGHTS else (1, longer_side)
+        room = round(_MOST_BACKGROUND - hold["uniform"], 9) if name == "center_bias" else high
+        slider = Slider(
+            name, label, low, high, at_most=room, value=default, scope=scope, help=tooltip
+        )
+        hold[name] = view.add(slider)
+    rest = 1 - hold["uniform"] - hold["center_bias"]
+    view.remark("kernels", f"That leaves a weight of {rest:.4g} for the kernels on the fixations.")
+    return hold
+
+
+def _picture(view: View, one: Step, at_start: Step, pinned: Step, subject: str | None) -> None:
+    """The figure for the sliders' first values is kept, and gets the present shading and contours."""
+
+    def density(fit: Step) -> Step:
+        return view.step("density", in_memory(wb.densities), fit, without=subject)
+
+    with view.panel("picture") as panel:
+        study = view.value(one)
+        title = study["image"].item() + (f", density without {subject}" if subject else "")
+        marks = {"highlight": subject, "shifts": "shift_x" in study, "title": title}
+
+        def figure(source: Step, fit: Step) -> Step:
+            return view.step("picture", wb.plots.density, source, density(fit), **marks)
+
+        source = drawable(view, partial(figure, fit=at_start), one)
+        shown = view.step("shown", _with_density, figure(source, at_start), density(pinned))
+        panel.content = view.value(shown)
+        panel.figure = figure(source, pinned)
+
+
+def _with_density(figure: Any, density: xr.DataArray) -> Any:
+    return with_layers(figure, wb.plots.density(None, density.values[0]))
+
+
+def held_out_scores(
+    pinned: dict[str, xr.Dataset], fitted: dict[str, xr.Dataset], subject: str | None
+) -> pd.DataFrame:
+    """One image's bits per fixation under the sliders, and under the study's fit if there is one."""
+    rows = []
+    for held_out in ["", subject] if subject else [""]:
+        for positions, one in pinned.items():
+            is_counted = ~np.isnan(one["x"].values)
+            if held_out:
+                is_counted &= one["subject"].values == held_out
+            row = {
+                "image": one["image"].item(),
+                "subjects": f"subject {held_out}" if held_out else "all subjects",
+                "positions": positions,
+            }
+            for column, fit in {"sliders": one, "fitted": fitted.get(positions)}.items():
+                if fit is not None:
+                    bits = fit["fixation_log_likelihood"].values[is_counted]
+                    row[column] = float(bits.mean()) if len(bits) else np.nan
+            row["reason"] = one["reason"].values[0]
+            rows.append(row | ({"simulated": True} if one.attrs.get("simulated") else {}))
+    return pd.DataFrame(rows)
+
+
+def _for_screen(scores: pd.DataFrame) -> pd.DataFrame | str:
+    if reason := scores["reason"][0]:
+        return f"No score: {reason}."
+    names = scores["subjects"]
+    if scores["positions"].nunique() > 1:
+        names = names + ", " + scores["positions"]
+    numbers = {column: scores[column] for column in ("sliders", "fitted") if column in scores}
+    return pd.DataFrame({"Held-out bits per fixation": names, **numbers})
+
+
+PAGE = Page(
+    draw,
+    "Where do people look?",
+    "Drag Bandwidth to raise the held-out score, then press Fit to see the best values.",
+    "Densities",
+)

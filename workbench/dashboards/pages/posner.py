@@ -1,240 +1,122 @@
-"""The Posner dashboard: the verdict, with the exclusions, slopes and power behind it."""
+"""The Posner page: the verdict, with the exclusions, slopes and power behind it."""
 
 from functools import partial
-from typing import Any, NamedTuple
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.pages.image_picker import ImagePicker
-from workbench.dashboards.pages.posner_exclusions import Exclusions
-from workbench.dashboards.widgets.canvas import Canvas
-from workbench.dashboards.widgets.dashboard import Dashboard, show_picture
-from workbench.dashboards.widgets.markup import CONTROL, beside, html_table, note, row
+from workbench.dashboards.pages import choices, words
+from workbench.dashboards.pages.maps import ticked_models
+from workbench.dashboards.pages.pictures import show_picture
+from workbench.dashboards.pages.posner_exclusions import exclusions
+from workbench.dashboards.state.controls import Choice, Option, Slider
+from workbench.dashboards.state.screen import Headline
+from workbench.dashboards.state.state import Page
+from workbench.dashboards.state.steps import Step
+from workbench.dashboards.state.view import View
+from workbench.dashboards.state.workspace import Item
 from workbench.plots import theme
 
 _GRID = (3, 3)  # for trials that name none
-_HEADLINE = "font-size: 1.15em; font-weight: 600; line-height: 1.35; margin-bottom: 4px"
-_ROW_HEIGHT = 32  # pixels for a model's name and verdict
+_SIMULATED_TRIALS = 300  # for each participant
 _FEWEST_PLOTTED = 40  # observers, at the end of the power curve
 _LARGEST_EFFECT = 20  # ms per SD
+_METHODS = {
+    "mean": Option("mean", "A cell's saliency is the mean over it."),
+    "max": Option("peak", "A cell's saliency is its highest value."),
+    "top_decile": Option("share of the top tenth", "Its share of the most salient pixels."),
+    "probe": Option("around the probe", "A weighted mean where the probe appears."),
+}
+_SHOWN = {"charts": Option("charts"), "tables": Option("ranking and participants")}
 
 
-def posner(study: xr.Dataset, trials: xr.Dataset, maps: xr.DataArray) -> Dashboard:
-    """Read a Posner experiment's verdict, and see what leaving out trials and people does to it.
+def draw(view: View) -> None:
+    """The analysis of the trials that the exclusions keep."""
+    study = choices.data(view, "study")
+    recorded = choices.companion(view, "trials", "Trials", "simulated trials", study.name)
+    grid = tuple(view.value(recorded.step).attrs.get("grid", _GRID)) if recorded else _GRID
+    maps = ticked_models(view, study)
+    each = {name: _cell_scores(view, name, one, grid) for name, one in maps.items()}
+    scores = view.step("scores", xr.concat, list(each.values()), "model")
+    trials = recorded.step if recorded else _simulated(view, study, each)
+    kept, participants = exclusions(view, trials)
 
-    Participants who err on over half their catch trials, anticipate over a fifth of the probes or
-    lose over half their trials are left out, until a tick is removed. The power is for further
-    observers who get trials like these.
-
-    Parameters
-    ----------
-    study
-        The images that were shown.
-    trials
-        From `posner.read_trials` or `posner.simulate`. Pass those ``rt_range=None``, so that the
-        dashboard's slider has every trial to choose from.
-    maps
-        The models' maps from `predict`, or their `posner.cell_scores`.
-
-    Returns
-    -------
-    A widget, as from `loso`. Its ``result`` is that of `posner.validate` for the trials kept.
-
-    Examples
-    --------
-    >>> study = wb.simulate_study(12, size=(160, 120))
-    >>> maps = wb.posner.cell_scores(wb.predict(study, ["spectral_residual"]))
-    >>> trials = wb.posner.simulate(wb.posner.design(study, repeats=4), maps[0], rt_range=None)
-    >>> wb.dashboards.posner(study, trials, maps).result["model"].values.tolist()
-    ['spectral_residual']
-    """
-    scores = wb.posner.cell_scores(maps, trials.attrs.get("grid", _GRID))
-    return PosnerDashboard(study, trials, scores)
+    result = view.job("Testing the models", "result", wb.posner.validate, kept, scores)
+    view.offer(view.step("table", wb.to_table, result), result=result, kept=kept)
+    with view.panel("verdict") as panel:
+        panel.content = Headline(view.value(result).attrs["conclusion"])
+        view.note(_caption(kept.value, result.value))
+    if view.add(Choice("shown", "Show", _SHOWN, is_setting=False)) == "charts":
+        _charts(view, study, kept, each, scores, result)
+        return
+    view.arrange("verdict", "ranking", "participants", rows="auto auto 1fr")
+    with view.panel("ranking") as panel:
+        panel.content = _ranking(view.value(result))
+    with view.panel("participants") as panel:
+        panel.content = view.value(participants)
 
 
-class PosnerDashboard(Dashboard):
-    """The analysis, redone whenever the exclusions change."""
-
-    def __init__(self, study: xr.Dataset, trials: xr.Dataset, scores: xr.DataArray) -> None:
-        super().__init__("posner")
-        self._study = study
-        self._trials = trials
-        self._scores = scores
-        self._analysis: _Analysis | None = None
-        self._has_power = False  # whether the power on show is for the current settings
-
-        self.image = ImagePicker(self, self._draw_image)
-        models = scores["model"].values.tolist()
-        methods = scores["method"].values.tolist()
-        self.model = widgets.Dropdown(description="Model", options=models, **CONTROL)
-        self.method = widgets.Dropdown(description="Method", options=methods, **CONTROL)
-        self.effect = widgets.IntSlider(
-            value=6,
-            min=1,
-            max=_LARGEST_EFFECT,
-            description="Effect (ms/SD)",
-            tooltip="For the power curve",
-            **CONTROL,
-        )
-        self.exclusions = Exclusions(self, trials, self._analyse)
-        self.range = self.exclusions.range
-        self.conclusion = widgets.HTML(layout={"max_width": "1000px"})
-        self.ranking = widgets.HTML(layout={"margin": "0 0 6px 8px"})
-        self.answer = widgets.HTML()
-        self.picture = Canvas()
-        self.times = Canvas()
-        self.slopes = Canvas()
-        self.power = Canvas()
-
-        self.watch([self.model, self.method], self._draw)
-        self.watch([self.effect], self._request_power)
-        choices = [self.image, self.model, self.method, self.effect]
-        views = [row(self.picture, self.times), row(self.slopes, self.power), self.answer]
-        self.arrange(self.conclusion, beside([self.ranking, self.exclusions, *choices], views))
-        # Last, since a long table would push the status line off a laptop's screen.
-        self.children = [*self.children, self.exclusions.participants]
-        self.guard(self._start)()
-
-    @property
-    def result(self) -> xr.Dataset:
-        """What `posner.validate` gives for the trials that are kept."""
-        return self._current().result
-
-    def _current(self) -> "_Analysis":
-        if self._analysis is None:
-            raise ValueError("There is no result with these settings. Keep more trials.")
-        return self._analysis
-
-    def _start(self) -> None:
-        self.image.offer(self._scores["image"].values.tolist())
-        self._analyse()
-
-    def _analyse(self) -> None:
-        try:
-            kept = self.exclusions.apply()
-            self._analysis = _Analysis(kept, wb.posner.validate(kept, self._scores))
-        except ValueError as error:
-            self._show_no_result(str(error))
-            return
-        self.conclusion.value = _headline(self.result.attrs["conclusion"])
-        self.ranking.value = _ranking(self.result)
-        self._draw()
-
-    def _show_no_result(self, reason: str) -> None:
-        """Take the last result away, since it is not of these settings."""
-        self._analysis = None
-        self.conclusion.value = _headline(f"There is no verdict. {reason}")
-        self.ranking.value = self.answer.value = ""
-        self.say("")
-        for canvas in (self.times, self.slopes, self.power):
-            canvas.layout.display = "none"
-        self._draw_image()
-
-    def _draw(self) -> None:
-        if self._analysis is None:
-            self._draw_image()
-            return
-        kept, result = self._analysis
-        model = self.model.value
-        method = self.method.value
-        self.times.show(wb.plots.reaction_times(kept, self._scores, model, method, size=(190, 150)))
-        height = max(170, _ROW_HEIGHT * result.sizes["model"])
-        self.slopes.show(wb.plots.slopes(result, method, size=(170, height)))
-        self.times.layout.display = self.slopes.layout.display = None
-        self._draw_image()
-        self._request_power()
-
-    def _draw_image(self) -> None:
-        if self._analysis is not None:
-            self.say(_caption(*self._analysis))
-        chosen = {"model": self.model.value, "method": self.method.value, "image": self.image.value}
-        draw = partial(wb.plots.cells, scores=self._scores, width=250, **chosen)
-        show_picture(self, self.picture, draw, self._study)
-
-    def _request_power(self) -> None:
-        """For more observers like these, if the chosen model and method were the true ones."""
-        self._has_power = False
-        if self._analysis is None:
-            return
-        kept, result = self._analysis
-        maps = self._scores.sel(model=self.model.value)
-        options = self._power_options()
-
-        def work() -> xr.Dataset | str:
-            try:
-                return wb.posner.power(pilot=kept, maps=maps, **options)
-            except ValueError as error:  # which leaves the verdict as valid as it was
-                return f"No power curve. {error}"
-
-        self.in_background(work, partial(self._show_power, result))
-
-    def _power_options(self) -> dict[str, Any]:
-        most = max(_FEWEST_PLOTTED, 2 * self.result.attrs["n_subjects"])
-        return {
-            "effects": self.effect.value,
-            "subjects": np.linspace(3, most, 10).round().astype(int).tolist(),
-            "method": self.method.value,
-            "tests": max(int(self.result["p_value"].count()), 1),
-        }
-
-    def _show_power(self, of_result: xr.Dataset, power: xr.Dataset | str) -> None:
-        if self._analysis is None or of_result is not self.result:
-            return
-        if isinstance(power, str):
-            self.answer.value = note(power)
-        else:
-            self.power.show(wb.plots.power(power, power["effect"].item(), size=(150, 170)))
-            self.answer.value = note(f"{self.model.value}: {power['answer'].item()}")
-            self._has_power = True
-        self.power.layout.display = None if self._has_power else "none"
-        self._draw_image()  # whose messages the progress has overwritten
-
-    def figure(self) -> Any:
-        self._current()  # or else the hidden charts would be exported
-        canvases = [self.picture, self.times, self.slopes]
-        if self._has_power:
-            canvases.append(self.power)
-        return theme.side_by_side([canvas.figure for canvas in canvases], 2)
-
-    def table(self) -> pd.DataFrame:
-        return wb.to_table(self.result)
-
-    def code(self) -> list[str]:
-        model = self.model.value
-        method = self.method.value
-        lines = [
-            "# `trials` and `maps` are the notebook's",
-            *self.exclusions.code(),
-            "result = wb.posner.validate(kept, maps)",
-            "print(result.conclusion)",
-        ]
-        if self._has_power:
-            options = ", ".join(f"{key}={value!r}" for key, value in self._power_options().items())
-            grid = tuple(self._trials.attrs.get("grid", _GRID))
-            lines.append(f"own = wb.posner.cell_scores(maps, {grid}).sel(model={model!r})")
-            lines.append(f"power = wb.posner.power(pilot=kept, maps=own, {options})")
-        return [
-            *lines,
-            f"times = wb.plots.reaction_times(kept, maps, {model!r}, {method!r})",
-            f"times + wb.plots.slopes(result, {method!r})",
-        ]
+def _cell_scores(view: View, name: str, maps: Step, grid: tuple[int, ...]) -> Step:
+    """One model's scores, under its name. A notebook may have given scores already."""
+    source = maps if "cell" in view.value(maps).dims else {name: maps}
+    return view.job(f"Running {name}", "cells", wb.posner.cell_scores, source, grid)
 
 
-class _Analysis(NamedTuple):
-    kept: xr.Dataset
-    result: xr.Dataset
+def _simulated(view: View, study: Item, scores: dict[str, Step]) -> Step:
+    """Trials of observers whose attention follows the first model."""
+    name, first = next(iter(scores.items()))
+    view.note(f"The simulated observers follow {name}.")
+    repeats = max(1, _SIMULATED_TRIALS // view.value(study.step).sizes["image"])
+    design = view.job("Designing", "design", wb.posner.design, study.step, repeats=repeats)
+    return view.job("Simulating", "trials", wb.posner.simulate, design, first, rt_range=None)
 
 
-def _headline(sentence: str) -> str:
-    return f'<div style="{_HEADLINE}">{note(sentence, "gaze-verdict")}</div>'
+def _charts(
+    view: View, study: Item, kept: Step, each: dict[str, Step], scores: Step, result: Step
+) -> None:
+    view.arrange("verdict verdict", "slopes power", "picture times", rows="auto 1fr 1fr")
+    models = {name: Option(words.MODELS.get(name, (name,))[0]) for name in each}
+    model = view.add(Choice("model", "Model", models))
+    method = view.add(Choice("method", "Cell score", _METHODS))
+    image = choices.image(view, choices.images_in(view, each[model]), study.name)
+    tooltip = "For the power curve: ms of reaction time for an SD of saliency"
+    effect = view.add(Slider("effect", "Effect, ms", 1, _LARGEST_EFFECT, 1, value=6, help=tooltip))
+
+    view.figure("slopes", view.step("slopes", wb.plots.slopes, result, method))
+    with view.panel("power"):
+        power = _power(view, kept, each[model], view.value(result), method, effect)
+        view.figure("power", view.step("curve", wb.plots.power, power, effect))
+        view.screen.results["power"] = power
+        view.note(f"{model}: {view.value(power)['answer'].item()}")
+    chosen = {"scores": scores, "model": model, "method": method, "image": image}
+    show_picture(
+        view, "picture", partial(view.step, "picture", wb.plots.cells, **chosen), study.step
+    )
+    view.figure("times", view.step("times", wb.plots.reaction_times, kept, scores, model, method))
 
 
-def _ranking(result: xr.Dataset) -> str:
-    """The models in the order of their verdicts, as an HTML table."""
+def _power(
+    view: View, kept: Step, scores: Step, result: xr.Dataset, method: str, effect: int
+) -> Step:
+    """For more observers like these, if the chosen model and method were the true ones."""
+    most = max(_FEWEST_PLOTTED, 2 * result.attrs["n_subjects"])
+    return view.job(
+        "Estimating the power",
+        "power",
+        wb.posner.power,
+        effects=effect,
+        subjects=np.linspace(3, most, 10).round().astype(int).tolist(),
+        pilot=kept,
+        maps=scores,
+        method=method,
+        tests=max(int(result["p_value"].count()), 1),
+    )
+
+
+def _ranking(result: xr.Dataset) -> pd.DataFrame:
+    """The models in the order of their verdicts."""
     table = result[["rank", "variance_explained", "verdict"]].to_dataframe().sort_values("rank")
     has_test = result["p_value"].notnull().any(["method", "soa"]).to_series()
     rows = [
@@ -243,7 +125,7 @@ def _ranking(result: xr.Dataset) -> str:
         else (name, "–", "no test")
         for name, model in table.iterrows()
     ]
-    return html_table(["Model", "RT variance", "Verdict"], rows)
+    return pd.DataFrame(rows, columns=["Model", "RT variance", "Verdict"])
 
 
 def _caption(kept: xr.Dataset, result: xr.Dataset) -> str:
@@ -256,3 +138,11 @@ def _caption(kept: xr.Dataset, result: xr.Dataset) -> str:
     else:
         tests = f"Tests are over {result.attrs['sampled']}"
     return f"{count}. Left out: {', '.join(excluded) or 'none'}. {tests}."
+
+
+PAGE = Page(
+    draw,
+    "Does saliency draw attention?",
+    "Read the verdict, then narrow the reaction times that are kept and see whether it holds.",
+    "Posner",
+)

@@ -1,15 +1,14 @@
-"""The Posner dashboard's controls for leaving out participants and trials, and what those cost."""
+"""The Posner page's controls for leaving out participants and trials, and what those cost."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import ipywidgets as widgets
 import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.widgets.dashboard import Dashboard
-from workbench.dashboards.widgets.markup import CONTROL, html_table, note
+from workbench.dashboards.state.controls import Range, Tick
+from workbench.dashboards.state.steps import Step
+from workbench.dashboards.state.view import View
 
 
 class _Rule(NamedTuple):
@@ -20,75 +19,61 @@ class _Rule(NamedTuple):
     name: str
 
 
+class Exclusions(NamedTuple):
+    """The trials that the controls keep, and a table of the participants for the screen."""
+
+    kept: Step
+    participants: Step
+
+
 _FIRST_RANGE = (100, 1000)  # ms; what `read_trials` keeps by default
+_SLOWEST = 2000
 _RULES = {
     "max_catch_errors": _Rule(0.5, "catch_error_rate", "catch errors"),
     "max_anticipations": _Rule(0.2, "anticipation_rate", "anticipations"),
     "max_excluded": _Rule(0.5, "excluded_share", "lost trials"),
 }
 _MOST_NAMED = 5
-_NOTE = {"width": "315px", "margin": "0 0 6px 8px"}
 
 
-class Exclusions(widgets.VBox):
+def exclusions(view: View, trials: Step) -> Exclusions:
     """The rules come before the range, so that moving the range never changes who is left out."""
+    everyone = view.value(view.step("everyone", _by_participant, trials))
+    # A rule that can judge nobody, as without catch trials, is an error in `exclude`.
+    rules = {name: rule for name, rule in _RULES.items() if everyone[rule.share].notna().any()}
+    faults = _faults(everyone, list(rules.values()))
+    label = "Leave out those who did not do the task"
+    are_left_out = bool(rules) and view.add(Tick("rules", label, value=True))
+    view.remark("who", _who_in_words(list(rules.values()), list(faults), are_left_out))
 
-    def __init__(self, board: Dashboard, trials: xr.Dataset, changed: Callable[[], object]) -> None:
-        self._trials = trials
-        everyone = wb.posner.participants(trials).to_dataframe()
-        # A rule that can judge nobody, as without catch trials, is an error in `exclude`.
-        rules = {name: rule for name, rule in _RULES.items() if everyone[rule.share].notna().any()}
-        self._limits: dict[str, Any] = {name: rule.limit for name, rule in rules.items()}
-        self._faults = _faults(everyone, list(rules.values()))
-        self._rules_in_words = ", ".join(f"{r.limit:.0%} {r.name}" for r in rules.values())
+    ends = view.add(Range("rt_range", "Keep RT, ms", _SLOWEST, 10, value=_FIRST_RANGE))
+    in_range = view.step("in_range", wb.posner.keep_range, trials, ends)
+    counts = view.step("counts", _by_participant, in_range)
+    left_out = list(faults) if are_left_out else []
+    view.remark("loss", _loss_in_words(view.value(counts).drop(left_out)))
 
-        self.rules = widgets.Checkbox(
-            value=bool(rules),
-            disabled=not rules,
-            description="Leave out those who did not do the task",
-            indent=False,
-            layout={"width": "315px", "margin": "0 0 0 8px"},
-        )
-        self.range = widgets.IntRangeSlider(
-            value=_FIRST_RANGE, min=0, max=2000, step=10, description="Keep RT (ms)", **CONTROL
-        )
-        self.who = widgets.HTML(layout=_NOTE)
-        self.loss = widgets.HTML(layout=_NOTE)
-        self.participants = widgets.HTML(layout={"max_height": "220px", "overflow": "auto"})
-        super().__init__([self.rules, self.who, self.range, self.loss])
-        board.watch([self.rules, self.range], changed)
+    if are_left_out:
+        limits = {name: rule.limit for name, rule in rules.items()}
+        trials = view.step("included", wb.exclude, trials, **limits)
+    return Exclusions(
+        view.step("kept", wb.posner.keep_range, trials, ends),
+        view.step("participants", _participants, counts, faults, are_left_out),
+    )
 
-    def apply(self) -> xr.Dataset:
-        """The trials that the controls keep. This also shows what they leave out."""
-        table = wb.posner.participants(wb.posner.keep_range(self._trials, self.range.value))
-        everyone = table.to_dataframe()
-        left_out = self._faults if self.rules.value else {}
-        self.who.value = note(self._who_in_words())
-        self.loss.value = note(_loss_in_words(everyone.drop(list(left_out))))
-        self.participants.value = _participants(everyone, self._faults, self.rules.value)
-        trials = wb.exclude(self._trials, **self._limits) if self.rules.value else self._trials
-        return wb.posner.keep_range(trials, self.range.value)
 
-    def code(self) -> list[str]:
-        """The lines that make ``kept`` from ``trials``."""
-        if not self.rules.value:
-            return [f"kept = wb.posner.keep_range(trials, {self.range.value})"]
-        limits = ", ".join(f"{name}={limit}" for name, limit in self._limits.items())
-        return [
-            f"kept = wb.exclude(trials, {limits})",
-            f"kept = wb.posner.keep_range(kept, {self.range.value})",
-        ]
+def _by_participant(trials: xr.Dataset) -> pd.DataFrame:
+    return wb.posner.participants(trials).to_dataframe()
 
-    def _who_in_words(self) -> str:
-        if not self._limits:
-            return "These trials do not say who made errors."
-        names = list(self._faults)
-        who = ", ".join(names) or "nobody"
-        if len(names) > _MOST_NAMED:
-            who = f"{len(names)} participants"
-        if names:
-            who += ", left out" if self.rules.value else ", kept all the same"
-        return f"Over the limits of {self._rules_in_words}: {who}."
+
+def _who_in_words(rules: list[_Rule], names: list[str], are_left_out: bool) -> str:
+    if not rules:
+        return "These trials do not say who made errors."
+    who = ", ".join(names) or "nobody"
+    if len(names) > _MOST_NAMED:
+        who = f"{len(names)} participants"
+    if names:
+        who += ", left out" if are_left_out else ", kept all the same"
+    return f"Over {', '.join(f'{rule.limit:.0%} {rule.name}' for rule in rules)}: {who}."
 
 
 def _faults(everyone: pd.DataFrame, rules: list[_Rule]) -> dict[str, str]:
@@ -109,7 +94,9 @@ def _loss_in_words(included: pd.DataFrame) -> str:
     return f"The range cuts {share:.1%} of the trials: {fast:,} too fast, {slow:,} too slow."
 
 
-def _participants(everyone: pd.DataFrame, faults: dict[str, str], are_left_out: bool) -> str:
+def _participants(
+    everyone: pd.DataFrame, faults: dict[str, str], are_left_out: bool
+) -> pd.DataFrame:
     """A row for each participant, with those who break a rule first."""
 
     def whole(number: float) -> str:
@@ -132,4 +119,4 @@ def _participants(everyone: pd.DataFrame, faults: dict[str, str], are_left_out: 
             )
         )
     counts = ["Trials", "Median RT (ms)", "Catch errors", "Anticipations", "Outside the range"]
-    return html_table(["Participant", *counts, ""], rows)
+    return pd.DataFrame(rows, columns=["Participant", *counts, ""])

@@ -1,93 +1,92 @@
-"""The video dashboard: step through a clip's frames, and see consistency over time."""
+"""The video page: play a clip's densities, and see consistency over time."""
 
 from functools import partial
-from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.pages.inputs import checked
-from workbench.dashboards.widgets.canvas import Canvas
-from workbench.dashboards.widgets.dashboard import Dashboard, show_picture
-from workbench.dashboards.widgets.markup import CONTROL, row
-from workbench.plots import theme
+from workbench.dashboards.pages import choices
+from workbench.dashboards.pages.browsing import path_field
+from workbench.dashboards.pages.built_in import DEMO
+from workbench.dashboards.pages.pictures import show_picture
+from workbench.dashboards.state.controls import Button, Slider, Tick, plain
+from workbench.dashboards.state.state import Page
+from workbench.dashboards.state.steps import Step, in_memory
+from workbench.dashboards.state.view import View
+from workbench.dashboards.state.workspace import Item
+
+_QUICKEST_PLAY = 120  # ms a frame, which leaves time to draw it
 
 
-def video(fit: xr.Dataset) -> Dashboard:
-    """Step through the densities of a video's frames, beside its consistency over time.
+def draw(view: View) -> None:
+    """One frame's density above its clip's scores."""
+    view.arrange("frame", "curve", rows="7fr 3fr")
+    study = choices.data(view, "study")
+    fit = _fit_of_frames(view, study)
+    if fit is None:
+        view.note("These images are not known to be video. Tick the box if they are clips.")
+        return
+    videos = plain(pd.unique(view.value(fit)["video"].values).tolist())
+    video = choices.one_of(view, "video", "Video", videos, study.name)
+    clip = view.step("clip", frames_of, fit, video)
+    times = view.value(clip)["time"].values
+    frame = _frame(view, times, (study.name, video))
+    view.remark("time", f"That is {times[frame] / 1000:.2f} s into the clip.")
 
-    Parameters
-    ----------
-    fit
-        A fit of frames, such as ``wb.fit(wb.load_dataset("hevc-video"))``.
+    def jump(time: float, _: float) -> None:
+        view.state.wish("frame", int(np.abs(times - time).argmin()))
 
-    Returns
-    -------
-    A widget, as from `loso`.
-
-    Examples
-    --------
-    >>> frames = wb.split_frames(wb.simulate_study(2, 5, size=(160, 120)), fps=4)
-    >>> wb.dashboards.video(wb.fit(frames)).video.options
-    ('simulated-01', 'simulated-02')
-    """
-    names = ("log_likelihood", "weight", "video", "time")
-    return VideoDashboard(checked(fit, "image", names, "a fit of split_frames(study)"))
+    one = view.step("one", xr.Dataset.isel, clip, image=[frame])
+    density = view.step("density", in_memory(wb.densities), one)
+    view.offer(view.step("table", wb.to_table, clip), clip=clip, fit=fit)
+    picture = partial(view.step, "picture", wb.plots.density, densities=density)
+    show_picture(view, "frame", picture, one)
+    curve = view.step("curve", wb.plots.over_time, clip, now=float(times[frame]))
+    view.figure("curve", curve, {"tap": jump})
 
 
-class VideoDashboard(Dashboard):
-    """One frame's density beside its clip's scores."""
+def _fit_of_frames(view: View, study: Item) -> Step | None:
+    """The fit, for which clips may first have to be split into frames. None for still pictures."""
+    frames = study.step
+    data = view.value(frames)
+    if "video" in data.coords and "log_likelihood" in data:
+        return frames
+    if "video" not in data.coords:
+        scope = study.name
+        if not view.add(Tick("clips", "The images are clips", value=scope == DEMO, scope=scope)):
+            return None
+        videos = path_field(view, "videos", "Clips", "their folder, if any", scope=scope)
+        rate = {"videos": videos}
+        if not videos:
+            rate = {"fps": view.add(Slider("fps", "Frames/s", 1, 120, 1.0, value=5, scope=scope))}
+        frames = view.job("Splitting the clips", "frames", wb.split_frames, frames, **rate)
+    return view.job(f"Fitting the frames of {study.name}", "fit", wb.fit, frames)
 
-    def __init__(self, fit: xr.Dataset) -> None:
-        super().__init__("video")
-        self.fit = fit
-        self._scores = wb.to_table(fit)  # one row a frame
-        videos = self._scores["video"].unique().tolist()
-        self.video = widgets.Dropdown(description="Video", options=videos, **CONTROL)
-        self.time = widgets.SelectionSlider(
-            description="Time (s)", options=[0], style=CONTROL["style"], layout={"width": "560px"}
-        )
-        self.frame = Canvas()
-        self.curve = self.new_canvas(on_tap=self._jump)
-        self.watch([self.video], self._choose_video)
-        self.watch([self.time], self._draw)
-        self.arrange(row(self.video, self.time), row(self.frame, self.curve))
-        self.guard(self._choose_video)()
 
-    def _choose_video(self) -> None:
-        clip = self.fit.isel(image=self.fit["video"].values == self.video.value)
-        # A saliency model's maps are large, so they stay lazy while the rest is loaded.
-        self._clip = clip.drop_vars("model_density", errors="ignore").compute()
-        if "model_density" in clip:
-            self._clip["model_density"] = clip["model_density"]
-        seconds = clip["time"].values / 1000
-        self.time.options = [(f"{time:.2f}", frame) for frame, time in enumerate(seconds)]
-        self.time.index = len(seconds) // 4
-        self._draw()
+def _frame(view: View, times: np.ndarray, scope: tuple[str, str]) -> int:
+    last = len(times) - 1
+    interval = max(_QUICKEST_PLAY, round(np.ptp(times) / max(last, 1)))
+    slider = Slider("frame", "Frame", 0, last, 1, play_interval=interval, value=last // 4)
+    slider.scope = scope
+    frame = view.add(slider)
+    view.buttons(
+        Button("← Frame", view.setter("frame", frame - 1), "One frame back"),
+        Button("Frame →", view.setter("frame", frame + 1), "One frame on"),
+    )
+    return frame
 
-    def _jump(self, time: float, _: float) -> None:
-        self.time.index = int(np.abs(self._clip["time"].values - time).argmin())
-        self._draw()
 
-    def _draw(self) -> None:
-        one = self._clip.isel(image=[self.time.index])
-        density = wb.densities(one).compute(scheduler="synchronous")
-        show_picture(self, self.frame, partial(wb.plots.density, densities=density, width=480), one)
-        self.curve.show(wb.plots.over_time(self._clip, now=one["time"].item(), size=(300, 270)))
+def frames_of(fit: xr.Dataset, video: str) -> xr.Dataset:
+    """One clip's part of a fit, in memory but for a saliency model's maps, which are large."""
+    clip = fit.isel(image=fit["video"].values == video)
+    return clip.assign(clip.drop_vars("model_density", errors="ignore").compute().data_vars)
 
-    def figure(self) -> Any:
-        return theme.side_by_side([self.frame.figure, self.curve.figure], 2)
 
-    def table(self) -> pd.DataFrame:
-        return self._scores[self._scores["video"] == self.video.value].reset_index(drop=True)
-
-    def code(self) -> list[str]:
-        frame = self._clip["image"].values[self.time.index]
-        return [
-            "# `fit` is the notebook's",
-            f"frame = wb.plots.density(fit, wb.densities(fit), {frame!r})",
-            f"frame + wb.plots.over_time(fit, {self.video.value!r})",
-        ]
+PAGE = Page(
+    draw,
+    "When do viewers agree?",
+    "Play the clip, or tap a peak of the curve to see the frame on which they look alike.",
+    "Video",
+)

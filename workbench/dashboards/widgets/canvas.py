@@ -1,16 +1,24 @@
-"""A HoloViews figure as a widget that changes in place."""
+"""A HoloViews figure as a widget that fills its box and changes in place."""
 
+import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import holoviews as hv
 import ipywidgets as widgets
 import numpy as np
 from bokeh.events import Pan, PanEnd, PanStart, RangesUpdate, Tap
+from bokeh.models import ColorBar, DataRange1d
 from jupyter_bokeh import BokehModel
 
-PointerAction = Callable[[float, float], object]
+from workbench.plots import theme
+
 _CHANGED_IN_PLACE = {"xlim", "ylim", "title"}
+_EVENTS = {"tap": Tap, "press": PanStart, "drag": Pan, "release": PanEnd}
+_BREAK_IN_A_SENTENCE = re.compile(r"\n(?=[a-z(])")
+_PALE_INK = "#dfe3e8"  # for the dark theme
+_COLOUR_BAR = 62  # screen pixels
 
 
 class _FigureWidget(BokehModel):
@@ -22,107 +30,158 @@ class _FigureWidget(BokehModel):
 class Canvas(widgets.Box):
     """Shows one overlay. New data is written into the drawn glyphs, so nothing flickers.
 
-    Give every layer constant colours and the overlay explicit limits. If layers or options change,
-    the figure is built anew. `on_tap` gets the coordinates of a click, `on_drag` those of a drag,
-    `on_press` and `on_release` those at its two ends, and `on_pan` the new range of x.
-    `Dashboard.new_canvas` sets them.
+    If layers or options change, the figure is built anew. The title is left to the caller, since
+    Bokeh cannot wrap one. `point(event, x, y)` hears of the pointer.
     """
 
     children: Any
 
-    def __init__(self) -> None:
-        super().__init__(layout={"flex": "0 0 auto", "overflow": "visible"})
-        self.on_tap: PointerAction | None = None
-        self.on_drag: PointerAction | None = None
-        self.on_press: PointerAction | None = None
-        self.on_release: PointerAction | None = None
-        self.on_pan: PointerAction | None = None
+    def __init__(self, point: Callable[[str, float, float], object]) -> None:
+        super().__init__()
+        self.add_class("gaze-canvas")
         self.figure: Any = None  # the HoloViews overlay
         self.rendered: Any = None  # the Bokeh figure, with a renderer for each layer
-        self._structure = ""
+        self._point = point
+        self._frame = ""  # all of the overlay's own that cannot be changed in place
+        self._layers: list[str] = []  # and likewise of each layer
+        self._is_changed = False  # since it was built
         self._replaced: Any = ()
 
     @property
-    def options(self) -> dict[str, Any]:
-        """The options of the figure on show, such as ``title``, ``xlim`` and ``ylim``."""
-        return _options(self.figure)
+    def title(self) -> str:
+        """The figure's title, without the line breaks that were for a frame of fixed width."""
+        title = _options(self.figure).get("title", "").format()  # which undoubles braces
+        return _BREAK_IN_A_SENTENCE.sub(" ", title)
 
-    def show(self, overlay: hv.Overlay) -> None:
-        """Display the overlay."""
-        structure = _structure(overlay)
-        if structure == self._structure:
-            for layer, renderer in zip(overlay, self.rendered.renderers, strict=True):
-                _write(layer, renderer.data_source)
-            self._set_title_and_limits(_options(overlay))
+    def show(self, overlay: hv.Overlay, events: tuple[str, ...], is_dark: bool) -> None:
+        """Display the overlay, and listen for these events."""
+        options = _options(overlay)
+        fixed = {name: options[name] for name in options if name not in _CHANGED_IN_PLACE}
+        frame = repr([fixed, events, is_dark])  # as text, because drawing adds to the options
+        if overlay is self.figure and frame == self._frame:
+            return
+        drawn = dict(enumerate(self.figure or ()))
+        changed = {n: layer for n, layer in enumerate(overlay) if layer is not drawn.get(n)}
+        layers = [
+            _structure(layer) if n in changed else self._layers[n]
+            for n, layer in enumerate(overlay)
+        ]
+        is_alike = (frame, layers) == (self._frame, self._layers)
+        if is_alike and all(map(_can_write, changed.values())):
+            for n, layer in changed.items():
+                _write(layer, self.rendered.renderers[n].data_source)
+            self._is_changed = True
         else:
-            self._build(overlay)
+            self._build(overlay, events, is_dark)
+        self._set_limits(overlay)
         self.figure = overlay
-        self._structure = structure
+        self._frame = frame
+        self._layers = layers
 
-    def redraw(self, overlay: hv.Overlay) -> None:
-        """Display an overlay with layers that cannot be changed in place, such as bands."""
-        self._structure = ""
-        self.show(overlay)
+    def refresh(self) -> None:
+        """Have the next `show` build anew if need be: a new view starts as the figure was built."""
+        if self._is_changed:
+            self._frame = ""
 
-    def update(self, new_layers: hv.Overlay) -> None:
-        """Replace the data of the layers with these labels, and leave the others alone."""
-        layers = list(self.figure)
-        labels = [layer.label for layer in layers]
-        for layer in new_layers:
-            position = labels.index(layer.label)
-            layers[position] = layer
-            _write(layer, self.rendered.renderers[position].data_source)
-        self.figure = self.figure.clone(layers)
+    def close(self) -> None:
+        for widget in (*self._replaced, *self.children):
+            widget.close()
+        super().close()
 
-    def _set_title_and_limits(self, options: dict[str, Any]) -> None:
-        self.rendered.title.text = options[
-            "title"
-        ].format()  # as HoloViews does, to undouble braces
-        left, right = options["xlim"]
-        bottom, top = options["ylim"]
+    def _set_limits(self, overlay: hv.Overlay) -> None:
+        options = _options(overlay)
+        if "xlim" not in options or "ylim" not in options:
+            return
+        left, right = map(float, options["xlim"])
+        bottom, top = map(float, options["ylim"])
+        if _is_picture(overlay):  # whose ranges follow it; a taller box would only add margins
+            bar = _COLOUR_BAR if self.rendered.right else 0
+            self.layout.max_height = f"calc((100cqw - {bar}px) * {top / right:.4f} + 4px)"
+            return
         if options.get("invert_yaxis"):
             bottom, top = top, bottom
-        _set_range(self.rendered.x_range, float(left), float(right))
-        _set_range(self.rendered.y_range, float(bottom), float(top))
+        self.layout.max_height = None
+        _set_range(self.rendered.x_range, left, right)
+        _set_range(self.rendered.y_range, bottom, top)
 
-    def _build(self, overlay: hv.Overlay) -> None:
-        self.rendered = hv.render(overlay, backend="bokeh")
-        actions = {
-            Tap: self.on_tap,
-            PanStart: self.on_press,
-            Pan: self.on_drag,
-            PanEnd: self.on_release,
-        }
-        for event, action in actions.items():
-            if action:
-                self.rendered.on_event(event, _at_pointer(action))
-        if on_pan := self.on_pan:
-            self.rendered.on_event(RangesUpdate, lambda event: on_pan(event.x0, event.x1))
+    def _build(self, overlay: hv.Overlay, events: tuple[str, ...], is_dark: bool) -> None:
+        figure = self.rendered = hv.render(overlay, backend="bokeh")
+        figure.update(frame_width=None, frame_height=None, width=None, height=None, title=None)
+        figure.update(sizing_mode="stretch_both", toolbar_inner=True, min_border=2)
+        _colour(figure, _PALE_INK if is_dark else theme.INK)
+        if _is_picture(overlay):
+            _keep_shape(figure)
+        elif is_dark:
+            _lighten_lines(figure)
+        for name in events:
+            if name == "pan":
+                figure.on_event(RangesUpdate, lambda moved: self._point("pan", moved.x0, moved.x1))
+            else:
+                figure.on_event(_EVENTS[name], partial(_at_pointer, self._point, name))
+        if "drag" in events:
+            figure.toolbar.active_inspect = None  # tooltips would get in the way
         # The figure that is being replaced still sends messages, so close the one before it.
         for widget in self._replaced:
             widget.close()
         self._replaced = self.children
-        self.children = [_FigureWidget(self.rendered, combine_events=True)]
+        self.children = [_FigureWidget(figure, combine_events=True)]
+        self._is_changed = False
 
 
-def _at_pointer(action: PointerAction) -> Callable[[Any], object]:
-    return lambda event: action(event.x, event.y)
+def _at_pointer(point: Callable[[str, float, float], object], name: str, event: Any) -> None:
+    point(name, event.x, event.y)
 
 
 def _options(figure: Any) -> dict[str, Any]:
     return figure.opts.get(backend="bokeh").kwargs
 
 
-def _structure(overlay: hv.Overlay) -> str:
-    """All that cannot be changed in place. It is text, because drawing adds to the options."""
-    options = _options(overlay)
-    fixed = {name: options[name] for name in options if name not in _CHANGED_IN_PLACE}
-    layers = [(type(layer), layer.label, layer.dimensions(), _options(layer)) for layer in overlay]
-    return repr([fixed, layers])
+def _structure(layer: hv.Element) -> str:
+    return repr((type(layer), layer.label, layer.dimensions(), _options(layer)))
+
+
+def _is_picture(overlay: hv.Overlay) -> bool:
+    return next(iter(overlay)).label == "stimulus"
+
+
+def _keep_shape(figure: Any) -> None:
+    """Show the whole picture, as large as the box allows, with square pixels and no axes."""
+    picture = figure.renderers[:1]
+    figure.x_range = DataRange1d(renderers=picture, range_padding=0)
+    figure.y_range = DataRange1d(renderers=picture, range_padding=0, flipped=True)
+    figure.update(match_aspect=True, outline_line_color=None)
+    figure.axis.visible = False
+
+
+def _colour(figure: Any, ink: str) -> None:
+    """Let the page show through, and letter the figure in this colour."""
+    figure.update(background_fill_color=None, border_fill_color=None)
+    figure.update(outline_line_color=theme.GREY, outline_line_alpha=0.4)
+    for axis in figure.axis:
+        axis.update(axis_label_text_color=ink, major_label_text_color=ink)
+        axis.update(axis_line_color=ink, major_tick_line_color=ink, minor_tick_line_color=None)
+    for legend in figure.legend:
+        legend.update(label_text_color=ink, background_fill_alpha=0, border_line_alpha=0)
+        legend.update(margin=2, padding=2, spacing=0)
+    for bar in figure.select(ColorBar):
+        bar.update(title_text_color=ink, major_label_text_color=ink, background_fill_alpha=0)
+
+
+def _lighten_lines(figure: Any) -> None:
+    for renderer in figure.renderers:
+        if getattr(renderer.glyph, "line_color", None) == theme.INK:
+            renderer.glyph.line_color = _PALE_INK
 
 
 def _set_range(axis_range: Any, start: float, end: float) -> None:
     axis_range.update(start=start, end=end, reset_start=start, reset_end=end)
+
+
+def _can_write(layer: hv.Element) -> bool:
+    """Whether `_columns` knows what Bokeh needs for this layer."""
+    is_styled_by_data = any(isinstance(value, hv.dim) for value in _options(layer).values())
+    kinds = hv.Image, hv.RGB, hv.Path, hv.Curve, hv.Points, hv.Segments, hv.Labels
+    return type(layer) in kinds and not is_styled_by_data
 
 
 def _write(layer: hv.Element, source: Any) -> None:

@@ -1,249 +1,172 @@
-"""What every dashboard has: a status line, work in the background, and exports."""
+"""The frame that every page is shown in, and what a notebook can ask of it."""
 
-import base64
-import tempfile
 import threading
-import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import ipywidgets as widgets
 import pandas as pd
 
-import workbench as wb
-from workbench.dashboards.widgets.canvas import Canvas, PointerAction
-from workbench.dashboards.widgets.markup import STYLE_SHEET, code_block, note
+from workbench.dashboards.state import exports
+from workbench.dashboards.state.controls import Control, File
+from workbench.dashboards.state.screen import Screen
+from workbench.dashboards.state.state import STOPPED, State
+from workbench.dashboards.widgets import markup
+from workbench.dashboards.widgets.bridge import Bridge
+from workbench.dashboards.widgets.fields import FIELDS, Field, new_button
+from workbench.dashboards.widgets.header import Header
+from workbench.dashboards.widgets.panels import Panels, switch
 from workbench.plots import theme
-from workbench.runtime import progress
-
-Result = TypeVar("Result")
-
-
-class _Stopped(Exception):
-    """Raised inside background work, at its next report of progress after it was stopped."""
-
-
-@dataclass
-class _Job:
-    """One request for work in the background."""
-
-    opens_data: bool = False
-    is_stopped: bool = False
-    has_ended: bool = False
 
 
 class Dashboard(widgets.VBox):
-    """The frame around a dashboard's own controls and pictures.
+    """A view of one `State`. A notebook shows it when it ends a cell.
 
-    A subclass makes its widgets, connects them to actions with `watch`, `button` and `new_canvas`,
-    and passes them to `arrange`. It supplies `figure`, `table` and `code` for the exports. Actions
-    run one at a time, and their errors appear on the status line.
+    `result`, `results`, `figure`, `table` and `code` wait for work that is under way, and give
+    what is then on the screen.
     """
 
-    def __init__(self, name: str) -> None:
-        super().__init__()
+    def __init__(self, state: State) -> None:
         theme.ensure_enabled()
-        self.name = name
-        self.style_sheet = widgets.HTML(STYLE_SHEET, layout={"display": "none"})
-        self.status = widgets.HTML(layout={"flex": "1 1 0"})
+        self.state = state
+        self.fields: dict[tuple[str, str, type], Field] = {}
+        self.panels: dict[str, Panels] = defaultdict(partial(Panels, state.point))
+        self.bridge = Bridge(self._appear)
+        self.header = Header(state, self._export, self._toggle_code)
+        self._is_dark = False
+        self._is_code_shown = False
+        self._drawing_thread: threading.Thread | None = None
+        self._page = ""
 
-        self._lock = threading.RLock()
-        self._acting_thread: threading.Thread | None = None
+        self._columns = [widgets.VBox().add_class("gaze-column") for _ in range(2)]
+        self._notes = widgets.HTML().add_class("gaze-notes")
+        self._code = widgets.HTML()
+        save_code = new_button("Download the code", "As a script", partial(self._export, "py"))
+        self._listing = widgets.VBox([self._code, save_code]).add_class("gaze-listing")
+        self._results = widgets.VBox().add_class("gaze-results")
+        body = widgets.HBox([*self._columns, self._results]).add_class("gaze-body")
+        super().__init__([self.bridge, *self.header.parts, body])
+        self.add_class("gaze-board")
+        with state.lock:
+            state.on_draw = self._draw
+            state.on_progress = self.header.show_progress
+            self._draw()
 
-        self.worker: threading.Thread | None = None
-        self._job = _Job(has_ended=True)
-        self._bar = widgets.FloatProgress(max=1, layout={"width": "160px"})
-        self.stop_button = self.button("Stop", self._stop)
-        self.busy = widgets.HBox([self._bar, self.stop_button], layout={"display": "none"})
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Each control's value, by the name that `set` takes."""
+        return self._finished_screen().settings
 
-        self.export_buttons: dict[str, widgets.Button] = {}
-        self._export = widgets.HTML()
+    @property
+    def results(self) -> dict[str, Any]:
+        """The data and results behind the screen, by name."""
+        steps = self._finished_screen().results
+        return {name: exports.result_of(step) for name, step in steps.items() if not step.problem}
+
+    @property
+    def result(self) -> Any:
+        """The main one of the `results`."""
+        screen = self._finished_screen()
+        if not screen.results:
+            raise ValueError(f"There is no result for these settings. {screen.problem}".strip())
+        return exports.result_of(next(iter(screen.results.values())))
+
+    def set(self, **settings: Any) -> None:
+        """Move controls from code, as in ``board.set(image="cat.jpg", bandwidth=12)``."""
+        for key, value in settings.items():
+            if key not in self.state.screen.controls:  # it may come with the data
+                self.state.wait()
+            self.state.set(**{key: value})
+
+    def press(self, button: str) -> None:
+        """Press a button by its text, as in ``board.press("Fit")``."""
+        self.state.press(button)
 
     def figure(self) -> Any:
-        """The current view, as a HoloViews object."""
-        raise NotImplementedError
+        """The figures, as one HoloViews object."""
+        return exports.figure(self._finished_screen())
 
     def table(self) -> pd.DataFrame:
-        """The numbers behind the current view."""
-        raise NotImplementedError
+        """The numbers that the CSV holds."""
+        return exports.table(self._finished_screen())
 
-    def code(self) -> list[str]:
-        """The lines of Python that reproduce the current view."""
-        raise NotImplementedError
+    def code(self) -> str:
+        """A script that gives the same results, table and figure."""
+        return exports.code(self._finished_screen())
 
-    def arrange(self, *parts: widgets.Widget) -> None:
-        """Put the dashboard's parts above the status line and the export buttons."""
-        buttons = [
-            self.button("PNG", partial(self._offer, "png"), "Export the figure", "download"),
-            self.button("SVG", partial(self._offer, "svg"), "Export the figure", "download"),
-            self.button("CSV", partial(self._offer, "csv"), "Export the table", "download"),
-            self.button("Code", self._show_code, "Show the code for this view", "code"),
-        ]
-        self.export_buttons = {button.description: button for button in buttons}
-        foot = widgets.HBox([self.status, self.busy, *buttons], layout={"max_width": "1000px"})
-        self.children = [self.style_sheet, *parts, foot, self._export]
+    def _finished_screen(self) -> Screen:
+        self.state.wait()
+        return self.state.screen
 
-    def say(self, text: str, *, error: bool = False) -> None:
-        """Put plain text on the status line."""
-        self.status.value = note(text, "gaze-error" if error else "gaze-note")
+    def changed(self, field: Field, value: Callable[[], Any]) -> None:
+        """Pass on a change of a field's input, unless drawing made it."""
+        if self._drawing_thread is not threading.current_thread():
+            with self.state.lock:
+                field.shown = value()
+                if self.state.screen.controls.get(field.control.key) is field.control:
+                    self.state.change(field.control.key, field.shown)
 
-    def guard(self, action: Callable[..., object]) -> Callable[..., None]:
-        """The action, made to run alone and to show an error in place instead of in a log."""
+    def pressed(self, button: str) -> None:
+        """Pass on the press of one of the page's buttons, unless that has just gone."""
+        with self.state.lock:
+            if button in self.state.screen.buttons:
+                self._deliver(self.state.press(button))
 
-        def guarded(*arguments: object) -> None:
-            with self._lock:
-                enclosing = self._acting_thread  # None, unless an action calls another
-                self._acting_thread = threading.current_thread()
-                try:
-                    self._export.value = ""  # the action may outdate the link or code on show
-                    if "gaze-error" in self.status.value:
-                        self.say("")
-                    action(*arguments)
-                except Exception as error:
-                    self._show_error(error)
-                finally:
-                    self._acting_thread = enclosing
+    def _export(self, suffix: str) -> None:
+        def make() -> File:
+            self.header.show_progress(f"Making the {suffix.upper()} file", 0)
+            return exports.download(self.state.screen, suffix)
 
-        return guarded
+        self._deliver(self.state.act(make))
 
-    def new_canvas(self, **actions: PointerAction) -> Canvas:
-        """A canvas that runs these actions, such as ``on_tap``, on the pointer's coordinates."""
-        canvas = Canvas()
-        for name, action in actions.items():
-            setattr(canvas, name, self.guard(action))
-        return canvas
+    def _deliver(self, outcome: object) -> None:
+        if isinstance(outcome, File):
+            self.bridge.download(outcome)
 
-    def button(
-        self, text: str, action: Callable[[], object], tooltip: str = "", icon: str = ""
-    ) -> widgets.Button:
-        """A button that runs the action."""
-        layout = {"width": "auto", "flex": "0 0 auto"}
-        button = widgets.Button(description=text, tooltip=tooltip, icon=icon, layout=layout)
-        button.on_click(lambda _: self.guard(action)())
-        return button
+    def _toggle_code(self) -> None:
+        with self.state.lock:
+            self._is_code_shown = not self._is_code_shown
+            self._draw()
 
-    def watch(self, controls: Iterable[widgets.Widget], action: Callable[[], object]) -> None:
-        """Run the action when the user changes one of the controls, but not when an action does."""
+    def _appear(self, is_dark: bool) -> None:
+        with self.state.lock:
+            self._is_dark = is_dark
+            self.panels[self._page].refresh()
+            self._draw()
 
-        def on_change(_: object) -> None:
-            if self._acting_thread is not threading.current_thread():
-                self.guard(action)()
-
-        for control in controls:
-            control.observe(on_change, "value")
-
-    def in_background(
-        self,
-        work: Callable[[], Result],
-        done: Callable[[Result], object],
-        *,
-        opens_data: bool = False,
-    ) -> None:
-        """Run long work on a thread, with progress and a Stop button; then pass on its result.
-
-        It replaces work that is still running. Work that `opens_data` gives way only to its own
-        kind, since anything else would go on with the data that it was about to replace.
-        """
-        with self._lock:
-            is_running = not (self._job.has_ended or self._job.is_stopped)
-            if is_running and self._job.opens_data and not opens_data:
-                raise ValueError("The data are still being opened. Wait for that, or press Stop.")
-            self._job.is_stopped = True
-            self._job = _Job(opens_data)
-            self.busy.layout.display = None
-            self._show_progress(self._job, "Working", 0)
-            arguments = self._job, self.worker, work, done
-            self.worker = threading.Thread(target=self._work, args=arguments, daemon=True)
-            self.worker.start()
-
-    def drop_work(self) -> None:
-        """Give up any running work, for a newer request that needs none."""
-        self._job.is_stopped = True
-        self._job = _Job(has_ended=True)
-        self.busy.layout.display = "none"
-
-    def _stop(self) -> None:
-        self._job.is_stopped = True
-
-    def _work(
-        self,
-        job: _Job,
-        replaced: threading.Thread | None,
-        work: Callable[[], Result],
-        done: Callable[[Result], object],
-    ) -> None:
-        ending: Callable[[], object]
-        if replaced is not None:
-            replaced.join()  # so that two jobs never change the dashboard's data at once
+    def _draw(self) -> None:
+        """Make every widget agree with the screen. The state's lock is held."""
+        screen = self.state.screen
+        self._drawing_thread = threading.current_thread()
         try:
-            with progress.reporting(partial(self._show_progress, job)) as report:
-                report("Working", 0)
-                ending = partial(done, work())
-        except _Stopped:
-            ending = partial(self.say, "Stopped.")
-        except Exception as error:
-            ending = partial(self._show_error, error)
-        self.guard(self._end)(job, ending)
-
-    def _end(self, job: _Job, ending: Callable[[], object]) -> None:
-        if job is not self._job:
-            return
-        job.has_ended = True
-        self.say("")
-        try:
-            ending()
+            self._draw_results(screen)  # first, since a slider's user is watching these
+            for number, column in enumerate(self._columns):
+                controls = screen.columns[number] if number < len(screen.columns) else []
+                column.children = [self._field(screen.page, control) for control in controls]
+                switch(column, "gaze-absent", not controls)
+            self.header.show(self._is_code_shown)
         finally:
-            if job is self._job:  # or else the ending has started more work
-                self.busy.layout.display = "none"
+            self._drawing_thread = None
 
-    def _show_progress(self, job: _Job, stage: str, fraction: float) -> None:
-        if job.is_stopped:
-            raise _Stopped
-        self.say(f"{stage}…")
-        self._bar.value = round(max(fraction, 0), 2)
+    def _draw_results(self, screen: Screen) -> None:
+        panels = self.panels[screen.page]
+        if screen.page != self._page:
+            panels.refresh()
+            self._page = screen.page
+        panels.show(screen, self._is_dark)
+        problem = "" if screen.problem == STOPPED else markup.text(screen.problem, "gaze-error")
+        self._notes.value = problem + markup.text(" ".join(screen.notes), "gaze-note")
+        switch(panels, "gaze-absent", not screen.panels)
+        is_listed = self._is_code_shown and screen.table is not None
+        self._code.value = markup.text(exports.code(screen), "gaze-code") if is_listed else ""
+        switch(self._listing, "gaze-absent", not is_listed)
+        self._results.children = [panels, self._notes, self._listing]
 
-    def _show_error(self, error: Exception) -> None:
-        expected = isinstance(error, ValueError | OSError)
-        self.say(str(error) if expected else f"{type(error).__name__}: {error}", error=True)
-
-    def _offer(self, suffix: str) -> None:
-        """Show a link that holds the figure or the table as a file."""
-        if suffix == "csv":
-            self.offer(f"{self.name}.csv", partial(wb.write_table, self.table()))
-        else:
-            self.offer(f"{self.name}.{suffix}", partial(wb.plots.export, self.figure()))
-
-    def offer(self, name: str, write: Callable[[Path], object]) -> None:
-        """Show a link that holds what `write` puts into a file of this name."""
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, name)
-            write(path)
-            content = base64.b64encode(path.read_bytes()).decode()
-        self._export.value = (
-            f'<a download="{name}" href="data:application/octet-stream;base64,{content}" '
-            f'style="text-decoration: underline">Download {name}</a>'
-        )
-
-    def _show_code(self) -> None:
-        self._export.value = code_block("\n".join(["import workbench as wb", "", *self.code()]))
-
-
-def show_picture(board: Dashboard, canvas: Canvas, draw: Callable[[Any], Any], study: Any) -> None:
-    """Show ``draw(study)``. If the stimulus is out of reach, say so and draw on grey."""
-    try:
-        canvas.show(draw(study))
-    except ValueError as error:
-        canvas.show(draw(study.drop_vars("stimulus", errors="ignore")))
-        board.say(f"No picture. {error}")
-
-
-def collect_warnings(work: Callable[[], Result]) -> tuple[Result, str]:
-    """The work's result, and what it warned of."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        result = work()
-    messages = [str(warning.message) for warning in caught if warning.category is UserWarning]
-    return result, " ".join(messages)
+    def _field(self, page: str, control: Control) -> Field:
+        address = page, control.key, type(control)
+        if address not in self.fields:
+            self.fields[address] = FIELDS[type(control)](control, self)
+        self.fields[address].show(control)
+        return self.fields[address]

@@ -1,5 +1,5 @@
-"""The experiment dashboard: areas of interest, their measures, their time course and a map."""
+"""The experiment page: areas of interest, their measures, their time course and a map."""
 
-from workbench.dashboards.pages.experiment.board import experiment
+from workbench.dashboards.pages.experiment.page import PAGE
 
-__all__ = ["experiment"]
+__all__ = ["PAGE"]

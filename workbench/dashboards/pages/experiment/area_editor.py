@@ -1,146 +1,168 @@
-"""Controls for drawing, naming, loading and saving areas of interest."""
+"""Drawing, naming, removing and saving areas of interest."""
 
 import math
-from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-import ipywidgets as widgets
+import holoviews as hv
+import numpy as np
 import pandas as pd
 
 import workbench as wb
-from workbench.dashboards.pages.experiment.analysis import has_arrays
-from workbench.dashboards.pages.study_picker import read_upload, typed_path
-from workbench.dashboards.widgets.dashboard import Dashboard
+from workbench.dashboards.pages import choices
+from workbench.dashboards.pages.pictures import with_layers
+from workbench.dashboards.state import exports
+from workbench.dashboards.state.controls import Button, Choice, File, Option, Text
+from workbench.dashboards.state.screen import PointerAction
+from workbench.dashboards.state.view import View
+from workbench.dashboards.state.workspace import Item
+from workbench.plots import theme
 
-Point = tuple[float, float]
-HINT = "Drag for a box. For a polygon, tap its corners and then the first again."
+Point = tuple[int, int]
 _NEAR = 0.025  # of the picture's longer side: how close a tap must be to close a polygon
+_DRAW_ON = {"this": Option("this picture"), "every": Option("every picture")}
 
 
-class AreaEditor(widgets.VBox):
-    """Keeps the table of areas, and the sketch of the one that is being drawn."""
+@dataclass
+class _Sketch:
+    """The shape that is being drawn on one picture."""
+
+    corners: list[Point] = field(default_factory=list)
+    pressed: Point | None = None
+
+
+class AreaEditor:
+    """Shows the editing controls. Each edit makes a new step for the study's chosen areas.
+
+    An `image` of "" is a picture that stands for all.
+    """
 
     def __init__(
-        self,
-        board: Dashboard,
-        changed: Callable[[], object],
-        sketched: Callable[[], object],
-        style: dict[str, Any],
+        self, view: View, study: Item, areas: Item | None, image: str, size: tuple[int, int]
     ) -> None:
-        self.areas: pd.DataFrame | None = None
-        self.sketch: list[Point] = []
-        self._earlier: list[pd.DataFrame | None] = []
-        self._pressed: Point | None = None
-        self._image = ""
-        self._size = (1, 1)
-        self._board = board
-        self._changed = changed
-        self._sketched = sketched
-
-        self.name = widgets.Text(description="New area", placeholder="its name", **style)
-        self.scope = widgets.Dropdown(
-            description="Draw on", options=["this picture", "every picture"], **style
-        )
-        self.path = widgets.Text(description="Areas' file", placeholder="a table or .ias", **style)
-        self.upload = widgets.FileUpload(description="Upload", layout={"width": "98px"})
-        self.undo_button = board.button("Undo", self._undo, "Take back the last change")
-        self.load_button = board.button("Load", self._load, "Replace the areas by the file's")
-        self.save_button = board.button("Save", self._save, "Download the areas as a table")
-        buttons = widgets.HBox([self.load_button, self.upload, self.save_button, self.undo_button])
-        super().__init__([self.name, self.scope, self.path, buttons])
-        board.watch([self.upload], self._load_upload)
-
-    def start_with(self, areas: pd.DataFrame | None) -> None:
-        """Begin anew, as for another study. Undo brings the former areas back."""
-        if self.areas is not None:
-            self._earlier.append(self.areas)
-        self.areas = areas
-
-    def move_to(self, image: str, size: tuple[int, int]) -> None:
-        """Draw on this image from now on. "" is a picture that stands for all."""
-        if image != self._image:
-            self.sketch = []
-        self._image = image
+        self._view = view
+        self._study = study
+        self._areas = areas
         self._size = size
+        self._sketch = view.memory.setdefault(f"sketch on {study.name} {image}", _Sketch())
+        self._earlier: list[Item] = view.memory.setdefault(f"areas of {study.name}", [])
+        self._name = view.add(Text("new_area", "New area", "its name", is_setting=False))
+        is_for_all = view.add(Choice("draw_on", "Draw on", _DRAW_ON, is_setting=False)) == "every"
+        self._image = "" if is_for_all else image
 
-    def press(self, x: float, y: float) -> None:
-        """Begin a box."""
-        self._pressed = self._on_picture(x, y)
+    @property
+    def pointer(self) -> dict[str, PointerAction]:
+        """A drag draws a box, and taps a polygon."""
+        return {
+            "tap": self._tap,
+            "press": self._press,
+            "drag": self._drag,
+            "release": self._release,
+        }
 
-    def drag(self, x: float, y: float) -> None:
-        """Sketch the box so far."""
-        if self._pressed is not None:
-            left, top = self._pressed
+    def show_buttons(self, area: str | None) -> None:
+        """Show the buttons, of which Remove takes this area."""
+        self._view.buttons(
+            Button("Undo", self._undo, "Take back the last change"),
+            Button("Remove", lambda: self._remove(area), "Delete the area from every picture"),
+            Button("Save areas", self._save, "Download the areas as a table"),
+        )
+
+    def with_sketch(self, figure: hv.Overlay) -> hv.Overlay:
+        """The picture under the shape that is being drawn."""
+        points = np.reshape(self._sketch.corners or [(np.nan, np.nan)], (-1, 2)).astype(float)
+        path = theme.lines(hv.Path([points], label="sketch"), theme.YELLOW, 1.5, dashed=True)
+        corners = theme.dots(hv.Points(points, label="corners"), theme.YELLOW, 6, edge=theme.INK)
+        return with_layers(figure, path * corners)
+
+    def _press(self, x: float, y: float) -> None:
+        self._sketch.pressed = self._on_picture(x, y)
+
+    def _drag(self, x: float, y: float) -> None:
+        if self._sketch.pressed is not None:
+            left, top = self._sketch.pressed
             right, bottom = self._on_picture(x, y)
-            self.sketch = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
-            self._sketched()
+            corners = [(left, top), (right, top), (right, bottom), (left, bottom)]
+            self._sketch.corners = [*corners, corners[0]]
 
-    def release(self, x: float, y: float) -> None:
-        """End the box."""
-        if self._pressed is None:
+    def _release(self, x: float, y: float) -> None:
+        if self._sketch.pressed is None:
             return
-        xs, ys = zip(self._pressed, self._on_picture(x, y), strict=True)
-        self._pressed = None
-        self.sketch = []
-        self._sketched()
+        xs, ys = zip(self._sketch.pressed, self._on_picture(x, y), strict=True)
+        self._sketch.pressed = None
+        self._sketch.corners = []
         if min(xs) < max(xs) and min(ys) < max(ys):
             self._add((min(xs), min(ys), max(xs), max(ys)))
 
-    def tap(self, x: float, y: float) -> None:
+    def _tap(self, x: float, y: float) -> None:
         """Add a corner to the polygon, or close it."""
         point = self._on_picture(x, y)
-        corners = self.sketch
+        corners = self._sketch.corners
         closes = len(corners) > 2 and math.dist(point, corners[0]) < _NEAR * max(self._size)
-        self.sketch = [] if closes else [*corners, point]
-        self._sketched()
+        self._sketch.corners = [] if closes else [*corners, point]
         if closes:
             self._add(corners)
-
-    def remove(self, name: str) -> None:
-        """Delete every shape of an area."""
-        if self.areas is None or name not in set(self.areas["area"]):
-            raise ValueError("Only an area that was drawn or loaded can be removed.")
-        others = self.areas[self.areas["area"] != name]
-        self._replace(others if len(others) else None)
 
     def _on_picture(self, x: float, y: float) -> Point:
         width, height = self._size
         return round(min(max(x, 0), width)), round(min(max(y, 0), height))
 
-    def _add(self, shape: Any) -> None:
-        taken = set() if self.areas is None else set(self.areas["area"])
-        unnamed = next(name for n in count(1) if (name := f"area {n}") not in taken)
-        image = self._image if self.scope.value == "this picture" else ""
-        row = wb.read_areas({image: {self.name.value.strip() or unnamed: shape}})
-        self._replace(pd.concat([self.areas, row], ignore_index=True))
+    def _table(self) -> pd.DataFrame:
+        return exports.result_of(self._areas.step) if self._areas else pd.DataFrame({"area": []})
 
-    def _replace(self, areas: pd.DataFrame | None) -> None:
-        self._earlier.append(self.areas)
-        self.areas = areas
-        self._changed()
+    def _add(self, shape: Any) -> None:
+        taken = set(self._table()["area"])
+        name = self._name or next(name for n in count(1) if (name := f"area {n}") not in taken)
+        wb.read_areas({name: shape})  # which refuses a shape without any inside
+        source, removed, drawn = self._edits()
+        self._replace(source, removed, [*drawn, (self._image, name, shape)])
+        self._view.state.wish_for("experiment", Choice("area", scope=self._study.name), name)
+
+    def _remove(self, area: str | None) -> None:
+        if area not in set(self._table()["area"]):
+            raise ValueError("Only an area that was drawn or opened can be removed.")
+        source, removed, drawn = self._edits()
+        self._replace(source, [*removed, area], [shape for shape in drawn if shape[1] != area])
+
+    def _edits(self) -> tuple[Any, ...]:
+        """The arguments of `edited` that give the present areas."""
+        step = self._areas.step if self._areas else None
+        return step.args if step and step.function is edited else (step, [], [])
+
+    def _replace(self, *edits: Any) -> None:
+        """Keep the change as the user's own areas. Built-in ones stay as they are."""
+        step = self._view.step("areas", edited, *edits)
+        workspace = self._view.workspace
+        if self._areas and not self._areas.is_built_in:
+            before = self._areas
+        else:
+            unchanged = self._view.step("areas", edited, *self._edits())
+            before = workspace.add(Item("areas", "drawn areas", unchanged, self._study.name))
+        self._earlier.append(before)
+        self._choose(before._replace(step=step))
+
+    def _choose(self, areas: Item) -> None:
+        self._view.workspace.put(areas)
+        choices.select(self._view, areas)
 
     def _undo(self) -> None:
-        if self.sketch:
-            self.sketch = self.sketch[:-1]
-            self._sketched()
+        if self._sketch.corners:
+            self._sketch.corners = self._sketch.corners[:-1]
         elif self._earlier:
-            self.areas = self._earlier.pop()
-            self._changed()
+            self._choose(self._earlier.pop())
 
-    def _load(self) -> None:
-        if not typed_path(self.path):
-            raise ValueError("Type the path of a table of areas, or of .ias files, or upload one.")
-        self._replace(wb.read_areas(typed_path(self.path)))
-
-    def _load_upload(self) -> None:
-        uploaded = self.upload.value[0]
-        self._replace(read_upload(wb.read_areas, uploaded.name, uploaded.content))
-
-    def _save(self) -> None:
-        if self.areas is None:
-            raise ValueError(f"There are no areas to save. {HINT}")
-        if has_arrays(self.areas):
+    def _save(self) -> File:
+        table = self._table()
+        if table.empty:
+            raise ValueError("There are no areas to save. Draw one first.")
+        if not all(isinstance(mask, str) for mask in table["mask"]):
             raise ValueError("A table cannot hold a mask's pixels. Give masks as picture files.")
-        self._board.offer("areas.csv", partial(wb.write_table, self.areas))
+        return exports.as_csv("areas.csv", table)
+
+
+def edited(areas: pd.DataFrame | None, removed: list[str], drawn: list[tuple]) -> pd.DataFrame:
+    """The areas without those names, and with shapes given as (image, name, shape)."""
+    kept = [] if areas is None else [areas[~areas["area"].isin(removed)]]
+    added = [wb.read_areas({image: {name: shape}}) for image, name, shape in drawn]
+    return pd.concat(kept + added or [pd.DataFrame({"area": []})], ignore_index=True)

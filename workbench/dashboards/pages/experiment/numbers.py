@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.pages.experiment import analysis
 
 _MOST_NAMED = 5
 
@@ -16,11 +16,11 @@ def level_text(level: Any) -> str:
     return f"{level:g}" if isinstance(level, float) else str(level)
 
 
-def numbers(results: analysis.Results, area: str, measure: str) -> tuple[list[str], list[list]]:
-    """The header and rows of one area's means and tests."""
-    assert results.means is not None
-    by = results.settings.by
-    means = wb.to_table(results.means.sel(area=[area], metric=[measure]))
+def numbers(
+    summary: xr.Dataset, comparison: xr.Dataset | None, by: str | None, area: str, measure: str
+) -> pd.DataFrame:
+    """One area's means and tests, for the screen."""
+    means = wb.to_table(summary.sel(area=[area], metric=[measure]))
     header = [by or "", "mean [95% interval]", "participants"]
     rows = [
         [
@@ -30,9 +30,9 @@ def numbers(results: analysis.Results, area: str, measure: str) -> tuple[list[st
         ]
         for _, row in means.iterrows()
     ]
-    if results.tests is None:
-        return header, rows
-    tests = wb.to_table(results.tests.sel(area=[area], metric=[measure])).set_index(by)
+    if comparison is None:
+        return pd.DataFrame(rows, columns=header)
+    tests = wb.to_table(comparison.sel(area=[area], metric=[measure])).set_index(by)
     design = "unpaired" if "unpaired" in tests["interval"].iloc[0] else "paired"
     header += [f"{design} difference", "p, uncorrected"]
     for row, level in zip(rows, means[by], strict=True):
@@ -41,13 +41,12 @@ def numbers(results: analysis.Results, area: str, measure: str) -> tuple[list[st
             row += [_with_interval(test, "difference"), _p_value(test["p_value"])]
         else:
             row += ["", ""]
-    return header, rows
+    return pd.DataFrame(rows, columns=header)
 
 
-def where_found(results: analysis.Results) -> str:
+def where_found(differences: xr.Dataset) -> str:
     """The images that have a significant cluster."""
-    assert results.map is not None
-    images = wb.to_table(results.map, per="cluster").query("p_value < 0.05")["image"].unique()
+    images = wb.to_table(differences, per="cluster").query("p_value < 0.05")["image"].unique()
     if not len(images):
         return "No image has a significant cluster."
     more = f" and {len(images) - _MOST_NAMED} more" if len(images) > _MOST_NAMED else ""
