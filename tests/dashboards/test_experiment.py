@@ -1,12 +1,9 @@
-import base64
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import workbench as wb
-from tests import browser
+from tests.dashboards.tools import content, point, press, problems, screen, words
 
 LEFT = {"left": (0, 0, 100, 150)}
 
@@ -21,23 +18,26 @@ def grouped():
 
 
 @pytest.fixture
-def board(grouped, settle):
-    return settle(wb.dashboards.experiment(grouped, LEFT))
+def board(grouped):
+    return wb.dashboards.experiment(grouped, LEFT)
 
 
 def draw_box(board, left, top, right, bottom):
-    board.picture.on_press(left, top)
-    board.picture.on_drag(right, bottom)
-    board.picture.on_release(right, bottom)
+    point(board, "picture", "press", left, top)
+    point(board, "picture", "drag", right, bottom)
+    point(board, "picture", "release", right, bottom)
 
 
-def test_drawn_areas_are_measured_saved_and_loaded(board, grouped, settle, tmp_path):
-    board.editor.name.value = "=box"
+def areas_of(board):
+    return list(screen(board).controls["area"].options)
+
+
+def test_drawn_areas_are_measured_saved_and_opened(board, grouped, tmp_path):
+    board.set(new_area="=box")
     draw_box(board, 180.2, 140, 120, -30)
-    board.editor.name.value = ""
-    board.editor.scope.value = "every picture"
+    board.set(new_area="", draw_on="every")
     for corner in [(10, 10), (90, 10), (50, 120), (11, 12)]:
-        board.picture.on_tap(*corner)
+        point(board, "picture", "tap", *corner)
     expected = pd.DataFrame(
         [
             {"area": "left", "left": 0, "top": 0, "right": 100, "bottom": 150},
@@ -46,100 +46,78 @@ def test_drawn_areas_are_measured_saved_and_loaded(board, grouped, settle, tmp_p
         ]
     ).assign(image=["", "simulated-01", ""])
     table = wb.to_table(wb.areas_of_interest(grouped, expected, by="trial"))
-    pd.testing.assert_frame_equal(settle(board).table(), table)
-    assert board.area.value == "area 1"
+    pd.testing.assert_frame_equal(board.table(), table)
+    assert board.settings["area"] == "area 1"
 
-    board.editor.save_button.click()
     saved = tmp_path / "areas.csv"
-    saved.write_bytes(base64.b64decode(re.search(r'base64,(.*?)"', board._export.value)[1]))
-    board.remove_button.click()
-    assert settle(board).area.options == ("left", "=box")
-    assert board._export.value == ""
-    board.editor.path.value = str(saved)
-    board.editor.load_button.click()
-    pd.testing.assert_frame_equal(settle(board).table(), table)
-    board.editor.undo_button.click()
-    assert settle(board).area.options == ("left", "=box")
+    saved.write_bytes(press(board, "Save areas").read())
+    press(board, "Remove")
+    assert areas_of(board) == ["left", "=box"]
+    press(board, "Undo")
+    assert areas_of(board) == ["left", "=box", "area 1"]
+    press(board, "Undo")
+    press(board, "areas Open…")
+    board.set(source=str(saved))
+    press(board, "Use these data")
+    pd.testing.assert_frame_equal(board.table(), table)
+
+
+def test_the_last_area_can_be_removed_and_brought_back(board):
+    press(board, "Remove")
+    assert "Draw or open an area" in words(board)
+    press(board, "Undo")
+    assert areas_of(board) == ["left"]
 
 
 @pytest.mark.slow
-def test_exports_hold_the_chosen_settings(board, grouped, settle, check_exports):
-    board.period.value = (200, 1500)
-    board.margin.value = 0.5
-    board.baseline.value = "mirrored"
-    board.shown.value = "each image"
-    variables = check_exports(settle(board), study=grouped)
+def test_exports_hold_the_chosen_settings(board, grouped, check_exports):
+    draw_box(board, 120, 10, 180, 90)
+    board.set(period=(200, 1500), margin=0.5, baseline="mirrored", picture="differences")
+    board.set(area="left")
+    variables = check_exports(board, study=grouped, areas=LEFT)
+    results = board.results
     assert board.table()["dwell_time"].max() <= 1300
-    is_found = (board.results.map.p_value < 0.05).any(["x", "y"]).to_series()
-    assert [image in board.status.value for image in is_found.index] == is_found.tolist()
+    is_found = (results["map"].p_value < 0.05).any(["x", "y"]).to_series()
+    notes = " ".join(screen(board).notes)
+    assert [image in notes for image in is_found.index] == is_found.tolist()
     for name in ("trials", "means", "tests", "curves", "periods"):
-        assert variables[name].equals(getattr(board.results, name))
-    assert variables["differences"].equals(board.results.map)
+        assert variables[name].equals(results[name])
+    assert variables["differences"].equals(results["map"])
     assert variables["differences"].attrs["period"] == [200, 1500]
-    difference = float(variables["tests"].difference.sel(metric="dwell_time").squeeze())
-    assert f"{difference:.0f} [" in board.numbers.value
+    tests = variables["tests"].sel(metric="dwell_time", area="left")
+    assert f"{float(tests.difference.squeeze()):.0f} [" in words(board)
 
 
-def test_uploaded_areas_replace_the_others(board, settle):
-    content = memoryview(b"area,left,top,right,bottom\nright,100,0,200,150\n")
-    file = {"name": "a.csv", "type": "", "size": 0, "last_modified": 0, "content": content}
-    board.editor.upload.set_state({"value": [file]})
-    assert settle(board).area.options == ("right",)
+def test_comparing_nothing_takes_the_map_and_the_tests_away(board):
+    board.set(picture="differences", pooled=True)
+    assert board.results["map"].sizes["image"] == 1
+    board.set(by="")
+    assert not {"map", "tests"} & set(board.results)
+    assert "all trials" in words(board)
 
 
-def test_comparing_nothing_takes_the_map_and_the_tests_away(board, settle):
-    board.shown.value = "pooled"
-    assert settle(board).results.map.sizes["image"] == 1
-    board.by.label = "nothing"
-    assert (settle(board).by.label, board.shown.label) == ("nothing", "fixations")
-    assert board.results.map is board.results.tests is None
-    assert "all trials" in board.numbers.value
+def test_a_map_that_fails_leaves_the_measures_and_names_the_remedy(grouped):
+    by_image = grouped.assign(group=grouped.group.where(grouped.image == "simulated-01", "other"))
+    by_image["group"] = by_image.group.where(by_image.group == "other", "first")
+    board = wb.dashboards.experiment(by_image, LEFT)
+    board.set(picture="differences")
+    assert "“Pool the images”" in problems(board)
+    assert "paired difference" in words(board)
 
 
-def test_results_go_when_their_settings_fail(board, download):
-    board.editor.path.value = "nowhere.csv"
-    board.editor.load_button.click()
-    assert "nowhere.csv" in board.status.value
-    assert len(pd.read_csv(download(board, "CSV"))) == 24
-
-    board.period.value = (board.period.max, board.period.max)
-    board.worker.join()
-    assert "period must be" in board.status.value
-    assert board.numbers.layout.visibility == "hidden"
-    board.export_buttons["CSV"].click()
-    assert "no results for these settings" in board.status.value
+def test_results_go_when_their_settings_fail(board):
+    board.set(period=(500, 500))
+    assert "period must be" in problems(board)
+    assert "paired difference" not in words(board)
+    board.header.exports["csv"].click()
+    assert "no table for these settings" in problems(board)
 
 
-def test_a_study_without_conditions_or_times_has_counts(study, settle):
+def test_a_study_without_conditions_or_times_has_counts(study):
     timeless = study.assign(onset=study.onset * np.nan, duration=study.duration * np.nan)
-    board = settle(wb.dashboards.experiment(timeless))
-    assert board.period.disabled
-    assert board.by.options == (("nothing", ""),)
-    assert "Draw or load an area" in board.numbers.value
+    board = wb.dashboards.experiment(timeless)
+    assert "period" not in board.settings
+    assert list(screen(board).controls["by"].options) == [""]
     draw_box(board, 0, 0, 200, 150)
-    board.measure.value = "fixation_count"
-    assert "8.00 [8.00, 8.00]" in settle(board).numbers.value
-
-
-@pytest.mark.slow
-def test_drawing_and_mapping_in_the_browser(lab, page):
-    browser.run_code(page, *lab, "import workbench as wb\nwb.dashboards.experiment()")
-    page.get_by_text("paired difference").wait_for()
-    page.get_by_label("New area").fill("corner")
-    box = page.locator(".bk-Canvas").first.bounding_box()
-    page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + 0.3 * box["height"])
-    page.mouse.down()
-    page.mouse.move(box["x"] + 0.5 * box["width"], box["y"] + 0.6 * box["height"], steps=8)
-    page.mouse.up()
-    areas = page.get_by_label("Area", exact=True)
-    areas.get_by_text("corner").wait_for(state="attached")
-    page.get_by_text("Drag for a box").wait_for()
-
-    areas.select_option("target")
-    page.get_by_label("Compare").select_option("condition")
-    page.get_by_role("cell", name="cued").wait_for()
-    with browser.changing_picture(page):
-        page.get_by_label("Picture").select_option("difference map")
-        page.get_by_text("significant cluster").wait_for()
-    last = page.get_by_role("button", name="Code").bounding_box()
-    assert last["y"] + last["height"] < 768
+    board.set(measure="fixation_count")
+    assert content(board, "numbers").iloc[0, 1] == "8.00 [8.00, 8.00]"

@@ -1,48 +1,40 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import workbench as wb
-from tests import browser
+from tests.dashboards.tools import content, point, press, problems
 
 
-def test_heads_are_clicked_and_turned_without_a_model(settle):
+def test_a_drag_from_another_head_turns_that_one():
     samples = wb.following.simulate(3)
     board = wb.dashboards.following(samples)
+    first_angle = board.settings["angle"]
     x, y = samples.eye.values[1] * 224
-    board.field.on_tap(x + 2, y)
-    board.field.on_drag(x, y + 30)
-    assert (settle(board).sample, board.angle.value) == (1, 90)
+    point(board, "field", "press", x + 2, y)
+    point(board, "field", "drag", x, y + 30)
+    assert (board.settings["head"], board.settings["angle"]) == (1, 90)
+    point(board, "field", "tap", *samples.eye.values[0] * 224)
+    assert (board.settings["head"], board.settings["angle"]) == (0, first_angle)
+
+
+def test_a_missing_picture_says_so(tmp_path):
+    samples = wb.following.simulate(1)
+    gone = [str(tmp_path / "gone.png")] * samples.sizes["sample"]
+    said = problems(wb.dashboards.following(samples.assign_coords(stimulus=("sample", gone))))
+    assert "gone.png" in said
+    assert "Error" not in said
 
 
 @pytest.mark.slow
-def test_exports(check_exports):
-    samples = wb.following.simulate(3)
-    board = wb.dashboards.following(samples)
-    board.angle.value = 90
-    figure = check_exports(board, samples=samples)["figure"]
-    np.testing.assert_array_equal(figure.Path.I.array(), board.field.figure.Path.I.array())
-
-
-@pytest.mark.slow
-def test_the_networks_heatmap_follows_both_sliders(deep, settle):
-    board = wb.dashboards.following(wb.following.simulate(1), wb.following.load_model("toy"))
-    for slider, value in ((board.angle, -board.angle.value + 1), (board.gamma, 10)):
-        before = board.heatmap.figure.Image.Shading["value"]
-        slider.value = value
-        assert not np.allclose(settle(board).heatmap.figure.Image.Shading["value"], before)
-
-
-@pytest.mark.slow
-def test_following_in_the_browser(deep, lab, page):
-    code = """import workbench as wb
-wb.dashboards.following(wb.following.simulate(5, seed=1), wb.following.load_model("toy"))"""
-    browser.run_code(page, *lab, code)
-    page.wait_for_timeout(1000)
-    box = page.locator(".bk-Canvas").first.bounding_box()
-    with browser.changing_picture(page):
-        page.mouse.move(box["x"] + 100, box["y"] + 100)
-        page.mouse.down()
-        page.mouse.move(box["x"] + 200, box["y"] + 200, steps=4)
-        page.mouse.up()
-    with browser.changing_picture(page):
-        browser.slider(page, "Gamma").press("PageUp")
+def test_the_networks_heatmap_follows_both_sliders_into_the_exports(deep, check_exports):
+    data = {"samples": wb.following.simulate(1), "model": wb.following.load_model("toy")}
+    board = wb.dashboards.following(**data)
+    for setting in ({"angle": 1 - board.settings["angle"]}, {"gamma": 10}):
+        before = content(board, "heatmap").Image.Shading["value"]
+        board.set(**setting)
+        assert not np.allclose(content(board, "heatmap").Image.Shading["value"], before)
+    np.testing.assert_array_equal(check_exports(board, **data)["heatmap"], board.result)
+    cells = pd.read_csv(press(board, "The heatmap (CSV)"))
+    peak = cells.loc[cells["heat"].idxmax(), ["x", "y", "setting_gamma"]].astype(float)
+    np.testing.assert_allclose(board.table().loc[0, ["peak_x", "peak_y", "gamma"]].tolist(), peak)

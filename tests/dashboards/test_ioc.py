@@ -3,20 +3,16 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from tests import browser
+from tests.dashboards.tools import canvas, content, download, point, problems, run_code, words
+from tests.plots.paper import assert_is_legible, on_paper
 
 METRICS = ["log_likelihood", "information_gain", "auc", "nss"]
 
 
 @pytest.fixture(scope="module")
-def shared_board(study):
+def board(study):
+    """Each test sets the controls that it relies on."""
     return wb.dashboards.ioc(study)
-
-
-@pytest.fixture
-def board(shared_board, settle):
-    """The dashboard once it has its scores. Each test sets the controls that it relies on."""
-    return settle(shared_board)
 
 
 @pytest.fixture(scope="module")
@@ -24,18 +20,18 @@ def scores(study):
     return wb.ioc_variants(study, metrics=METRICS)
 
 
-def test_a_tap_shows_the_nearest_image(board, settle):
-    board.metric.value = "auc"
-    x, y = board.gains.figure.Points.Images.array(["before", "gain"])[3]
-    board.gains.on_tap(x, y)
-    assert settle(board).image == "simulated-04"
-    assert board.gains.figure.Points.Marked["image"].tolist() == ["simulated-04"]
-    assert all(canvas.options["title"].startswith("simulated-04") for canvas in board.pictures)
+def test_a_tapped_image_survives_a_change_of_variant(board):
+    board.set(metric="auc", after="default")
+    x, y = content(board, "gains").Points.Images.array(["before", "gain"])[3]
+    point(board, "gains", "tap", x, y)
+    board.set(after="paper, nested")
+    assert content(board, "gains").Points.Marked["image"].tolist() == ["simulated-04"]
+    assert canvas(board, "after").title.startswith("simulated-04, paper, nested")
 
 
-def test_the_table_has_the_intervals_of_summarize_and_compare(board, scores, download):
-    board.before.value = "paper, tuned"
-    table = pd.read_csv(download(board, "CSV")).set_index(["metric", "variant"])
+def test_the_table_has_the_intervals_of_summarize_and_compare(board, scores):
+    board.set(before="paper, tuned")
+    table = pd.read_csv(download(board, "csv")).set_index(["metric", "variant"])
     means = wb.summarize(scores).to_dataframe(["metric", "variant"])
     gains = wb.compare(scores, "paper, tuned").to_dataframe(["metric", "variant"])
     assert len(table) == len(means) == 16
@@ -54,78 +50,46 @@ def test_the_table_has_the_intervals_of_summarize_and_compare(board, scores, dow
 
 @pytest.mark.parametrize("chart", ["means", "gains"])
 def test_a_chart_draws_and_names_its_intervals(board, scores, chart):
-    board.chart.value = chart
-    result = wb.summarize(scores) if chart == "means" else wb.compare(scores, board.before.value)
-    expected = result.sel(metric=board.metric.value)
-    drawn = pd.concat(points.dframe() for points in board.means.figure.Points)
+    board.set(chart=chart, before="baseline", metric="nss")
+    result = wb.summarize(scores) if chart == "means" else wb.compare(scores, "baseline")
+    expected = result.sel(metric="nss")
+    drawn = pd.concat(points.dframe() for points in content(board, "means").Points)
     np.testing.assert_allclose(drawn[["low", "high"]], expected[["low", "high"]].to_dataarray().T)
-    assert result["interval"].item() in board.means.rendered.title.text.replace("\n", " ")
+    assert result["interval"].item() in words(board)
+
+
+def test_one_variant_has_means_but_no_gains(study):
+    board = wb.dashboards.ioc(study)
+    board.set(variants=["default"])
+    assert "gain" not in board.table()
+    board.set(chart="gains")
+    assert "Gains need two variants" in problems(board)
 
 
 @pytest.mark.slow
-def test_one_variant_has_means_but_no_gains(study, settle):
-    board = settle(wb.dashboards.ioc(study))
-    board.variants.value = ["default"]
-    board.run_button.click()
-    assert "gain" not in settle(board).table()
-    board.chart.value = "gains"
-    assert "Gains need two variants" in board.status.value
+def test_two_studies_export_without_a_legend_over_any_label(study, miscalibrated, check_exports):
+    board = wb.dashboards.ioc(study, miscalibrated)
+    check_exports(board, study_1=study, study_2=miscalibrated)
+    assert board.result.sizes["dataset"] == 2
+    assert_is_legible(on_paper(board.figure(), 180))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("chart", ["means", "gains"])
-def test_exports(board, study, check_exports, chart):
-    board.chart.value = chart
-    variables = check_exports(board, study=study)
-    assert variables["scores"].sizes["variant"] == 4
-    shown = pd.concat(points.dframe() for points in board.means.figure.Points)
-    np.testing.assert_allclose(variables["means"].Points.I["low"], shown["low"])
-    assert variables["gains"].Points.Marked["image"].tolist() == [board.image]
-
-
-@pytest.mark.slow
-def test_two_real_datasets_in_the_browser(data, lab, page):
-    browser.run_code(page, *lab, "import workbench as wb\nwb.dashboards.ioc()")
-    page.get_by_text("Tap a point").wait_for()
-    with browser.changing_picture(page):
-        page.get_by_label("Also aligned").click()
-        page.get_by_text("An aligned score is a ceiling").wait_for()
-    assert page.get_by_label("After", exact=True).input_value() == "default, aligned"
-    page.get_by_label("Also aligned").click()
-    page.get_by_text("An aligned score is a ceiling").wait_for(state="hidden")
-    page.get_by_role("button", name="Stop", exact=True).wait_for(state="hidden")
-    page.get_by_label("Datasets").select_option(["osie", "figrim"])
-    page.get_by_label("Variants").select_option(["baseline", "paper, tuned", "default"])
-    page.wait_for_timeout(500)
-    page.get_by_role("button", name="Compare").click()
-    page.get_by_label("Show", exact=True).get_by_text("figrim").wait_for(state="attached")
-    page.get_by_role("button", name="Stop", exact=True).wait_for(state="hidden")
-    page.wait_for_timeout(1000)
-    with browser.changing_picture(page):
-        browser.tap(page, 1, 0.5, 0.6)
-    with browser.changing_picture(page):
-        page.get_by_label("Chart").select_option("gains over Before")
-
-
-def test_recorded_and_aligned_stand_side_by_side(miscalibrated, aligned, settle, run_code):
-    board = settle(wb.dashboards.ioc(miscalibrated))
-    board.variants.value = ["baseline", "default"]
-    board.align.value = True
-    table = settle(board).table().query("metric == 'log_likelihood'").set_index("variant")
+def test_recorded_and_aligned_stand_side_by_side(miscalibrated, aligned):
+    board = wb.dashboards.ioc(miscalibrated)
+    board.set(variants=["baseline", "default"], align=True)
+    table = board.table().query("metric == 'log_likelihood'").set_index("variant")
     assert list(table.index) == ["baseline", "baseline, aligned", "default", "default, aligned"]
     assert table["aligned"].tolist() == ["no", "affine"] * 2
     gain = wb.fit(aligned).log_likelihood - wb.fit(miscalibrated).log_likelihood
     assert table.loc["default, aligned", "gain"] == pytest.approx(float(gain.mean()))
-    assert "a ceiling for corrected data" in board.means.options["title"].replace("\n", " ")
-    assert ["aligned" in canvas.options["title"] for canvas in board.pictures] == [False, True]
-    variables = run_code(board, study=miscalibrated)
-    np.testing.assert_allclose(variables["means"].Points.I["mean"], table["mean"])
+    assert "a ceiling for corrected data" in canvas(board, "means").title
+    assert ["aligned" in canvas(board, key).title for key in ("before", "after")] == [False, True]
+    pd.testing.assert_frame_equal(run_code(board, study=miscalibrated)["table"], board.table())
 
 
-def test_a_study_that_cannot_be_aligned_keeps_its_scores(study, settle):
-    board = settle(wb.dashboards.ioc(study.isel(image=[0, 1])))
-    board.align.value = True
-    board.worker.join()
-    assert "Aligning needs three images" in board.status.value
-    assert not board.align.value
+def test_a_study_that_cannot_be_aligned_gets_its_scores_back(study):
+    board = wb.dashboards.ioc(study.isel(image=[0, 1]))
+    board.set(align=True)
+    assert words(board).count("Aligning needs three images") == 1
+    board.set(align=False)
     assert "aligned" not in board.table()

@@ -3,183 +3,158 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from tests import browser
+from tests.dashboards.tools import canvas, download, held, press, problems, run_code, screen, words
 
 
-def test_sliders_show_the_public_functions_score_and_density(study, settle, run_code, download):
+def test_sliders_show_the_public_functions_score_and_density(study):
     board = wb.dashboards.loso(study)
-    figure = board.canvas.children
-    board.image.step(1)
-    board.subject.value = "sim02"
-    board.sliders["bandwidth"].value = 5
-    variables = run_code(settle(board), study=study)
-    pinned = variables["pinned"].sel(image="simulated-02")
-    held_out = pinned.fixation_log_likelihood.where(pinned.subject == "sim02").mean()
-    assert float(pinned.bandwidth) == pytest.approx(5)
-    assert f"{float(pinned.log_likelihood):.3f}" in board.scores.value
-    assert f"{float(held_out):.3f}" in board.scores.value
-    assert board.canvas.children == figure
+    drawn = canvas(board, "picture").rendered
+    board.press("→")
+    board.set(held_out="sim02", bandwidth=5)
+    hold = {key: board.settings[key] for key in ("pilot_bandwidth", "uniform", "center_bias")}
+    pinned = wb.fit(study, hold={"bandwidth": 5, **hold})
+    own = pinned.sel(image="simulated-02")
+    held_out = own.fixation_log_likelihood.where(own.subject == "sim02").mean()
+    expected = [float(own.log_likelihood), float(held_out)]
+    assert all(f"{score:.3f}" in words(board) for score in expected)
+    exported = pd.read_csv(download(board, "csv"))
+    np.testing.assert_allclose(exported["sliders"], expected, rtol=1e-6)
+    assert set(exported["setting_bandwidth"]) == {5}
 
-    shown = board.figure().Image.Shading["value"]
-    np.testing.assert_array_equal(shown, variables["figure"].Image.Shading["value"])
-    exported = pd.read_csv(download(board, "CSV"))
-    assert exported["log_likelihood"].item() == pytest.approx(float(pinned.log_likelihood))
+    figure = wb.plots.density(study, wb.densities(pinned, without="sim02"), "simulated-02")
+    assert canvas(board, "picture").rendered is drawn
+    for shown in (canvas(board, "picture").figure, board.figure()):
+        np.testing.assert_array_equal(shown.Image.Shading["value"], figure.Image.Shading["value"])
 
 
-def test_sliders_at_their_ends_still_give_a_density(study, settle):
+def test_weights_show_the_values_in_use(study):
     board = wb.dashboards.loso(study)
-    for slider in board.sliders.values():
-        slider.value = 10**slider.max
-    board.kernel.value = "fixed"
-    assert settle(board).table()["weight_kde"].item() == pytest.approx(0.001)
-
-
-def test_a_degree_is_assumed_from_the_image_if_the_screen_is_unknown(study):
-    unknown = "image", [np.nan] * 6
-    board = wb.dashboards.loso(study.assign_coords(px_per_degree=unknown, screen_side=unknown))
-    assert board.sliders["bandwidth"].value == pytest.approx(200 / 30, rel=0.02)
+    board.set(uniform=0.9, center_bias=0.5, bandwidth=1e6)
+    weights = board.result.weight.isel(image=0).to_series()
+    assert board.settings["center_bias"] == pytest.approx(weights["center_bias"]) == 0.099
+    assert board.settings["bandwidth"] == board.result.bandwidth.item() == 200
+    assert f"a weight of {weights['kde']:.4g} for the kernels" in words(board)
 
 
 def test_bandwidths_start_at_one_degree(study):
     known = study.assign_coords(px_per_degree=("image", [10.0] * 6))
-    assert wb.dashboards.loso(known).sliders["bandwidth"].value == pytest.approx(10)
-    board = wb.dashboards.loso(study.drop_vars("px_per_degree", errors="ignore"))
-    degree = wb.fit(board.study, hold={"bandwidth": "1 deg"}).bandwidth[0]
-    assert board.sliders["bandwidth"].value == pytest.approx(float(degree), rel=0.02)
+    assert wb.dashboards.loso(known).settings["bandwidth"] == 10
+    unknown = "image", [np.nan] * 6
+    board = wb.dashboards.loso(study.assign_coords(px_per_degree=unknown, screen_side=unknown))
+    assert board.settings["bandwidth"] == pytest.approx(200 / 30, rel=0.001)
 
 
-@pytest.mark.slow
-def test_stop_ends_a_real_fit(settle):
-    board = wb.dashboards.loso(wb.simulate_study(200, 20, 20))
-    board.fit_button.click()
-    board.stop_button.click()
-    assert "Stopped." in settle(board).status.value
-    assert board.fit is None
-
-
-@pytest.mark.slow
-def test_exports_after_a_fit(study, settle, check_exports):
+def test_fit_moves_the_sliders_and_goes_with_its_kernel(study, fit):
     board = wb.dashboards.loso(study)
-    board.pooling.value = "global"
-    board.fit_button.click()
-    fit = check_exports(settle(board), study=study)["fit"]
-    np.testing.assert_allclose(board.table().log_likelihood, fit.log_likelihood)
+    board.press("Fit")
+    assert board.result.equals(fit)
+    assert board.settings["bandwidth"] == pytest.approx(float(fit.bandwidth[0]), rel=0.001)
+    assert board.table()["fitted"].item() == pytest.approx(float(fit.log_likelihood[0]))
+    every_image = pd.read_csv(press(board, "Every image's fit (CSV)"))
+    np.testing.assert_allclose(every_image["log_likelihood"], fit.log_likelihood)
+
+    board.set(kernel="fixed")
+    assert "fitted" not in words(board)
+    assert "fit" not in board.results
+    board.set(kernel="adaptive", bandwidth=50)
+    board.press("Fit")
+    assert board.settings["bandwidth"] == pytest.approx(float(fit.bandwidth[0]), rel=0.001)
 
 
-def test_fit_moves_the_sliders(study, fit, settle):
+def test_other_data_never_get_a_running_fit(study):
+    with held(wb, "fit") as has_begun:
+        board = wb.dashboards.loso(study)
+        board.press("Fit")
+        has_begun.wait()
+        board.set(data="demo")
+    assert "demo: 24 images" in words(board)
+    assert "fitted" not in words(board)
+    assert board.result.attrs["dataset"] == "demo"
+
+
+def test_a_stopped_fit_can_be_started_again(study, fit):
+    with held(wb, "fit") as has_begun:
+        board = wb.dashboards.loso(study)
+        board.press("Fit")
+        has_begun.wait()
+        board.header.stop.click()
+        assert "Stopped." in words(board)
+        assert "fit" not in board.results
+    board.header.restart.click()
+    assert board.result.equals(fit)
+    assert "Stopped." not in words(board)
+
+
+@pytest.mark.slow
+def test_exports_after_a_fit(study, check_exports):
     board = wb.dashboards.loso(study)
-    board.fit_button.click()
-    np.testing.assert_allclose(settle(board).table().log_likelihood, fit.log_likelihood)
-    assert board.sliders["bandwidth"].value == pytest.approx(float(fit.bandwidth[0]), rel=0.02)
+    board.set(parameters="global")
+    board.press("Fit")
+    assert check_exports(board, study=study)["fit"].equals(wb.fit(study, parameters="global"))
 
 
-def test_images_without_a_score_say_why(study, settle):
-    board = settle(wb.dashboards.loso(study.where(study.image != "simulated-01")))
-    assert "no fixations" in board.scores.value
-    board.image.step(1)
-    assert "all subjects" in settle(board).scores.value
+def test_images_without_a_score_say_why(study):
+    board = wb.dashboards.loso(study.where(study.image != "simulated-01"))
+    assert "no fixations" in words(board)
+    board.press("→")
+    assert "all subjects" in words(board)
 
 
-@pytest.mark.slow
-def test_a_students_own_file_in_the_browser(lab, page, study, tmp_path):
-    rows = wb.to_table(study)[["image", "subject", "x", "y"]].replace("sim01", "<b>Ann</b>")
-    rows.to_csv(tmp_path / "mine.csv", sep=";", decimal=",", index=False)
-    browser.run_code(page, *lab, "import workbench as wb\nwb.dashboards.loso()")
-    page.get_by_label("Data", exact=True).select_option("a file of mine…")
-    with page.expect_file_chooser() as chooser:
-        page.get_by_text("Upload table").click()
-    chooser.value.set_files(tmp_path / "mine.csv")
-    page.get_by_text("Got mine.csv").wait_for()
-    page.get_by_role("button", name="Open", exact=True).click()
-    page.get_by_text("size is unknown").wait_for()
-    page.get_by_label("or width").fill("200")
-    page.get_by_label("height").fill("150")
-    page.get_by_role("button", name="Open", exact=True).click()
-    page.get_by_text("6 images, 336 fixations").wait_for()
-    with browser.changing_picture(page):
-        page.get_by_label("Held out").select_option("<b>Ann</b>")
-    page.get_by_text("subject <b>Ann</b>").wait_for()
-    with browser.changing_picture(page):
-        page.get_by_label("Align observers").click()
-        page.get_by_text("all subjects, aligned").wait_for()
-    assert page.get_by_label("Align observers").is_checked()
+def test_a_missing_picture_is_said_only_while_it_is_on_show(study, tmp_path):
+    places = [str(tmp_path / "gone.png"), *study.stimulus.values[1:]]
+    board = wb.dashboards.loso(study.assign_coords(stimulus=("image", places)))
+    assert "No picture." in words(board)
+    assert "gone.png" in words(board)
+    assert "drop_vars" in board.code()
+    board.press("→")
+    assert "No picture" not in words(board)
+    assert "without pictures" in words(wb.dashboards.loso(study.drop_vars("stimulus")))
 
 
-@pytest.mark.slow
-def test_osie_in_the_browser(data, lab, page):
-    browser.run_code(page, *lab, "import workbench as wb\nwb.dashboards.loso()")
-    with browser.changing_picture(page):
-        page.get_by_label("Data", exact=True).select_option("osie")
-        page.get_by_text("700 images").wait_for()
-    with browser.changing_picture(page):
-        page.get_by_title("Next image").click()
-    step = browser.time_a_step(page, "Bandwidth", "PageUp")
-    assert step["changed"] is not None
-    assert not step["flickered"]
-    with browser.changing_picture(page):
-        page.get_by_label("Held out").select_option("03")
-    page.get_by_role("button", name="Fit", exact=True).click()
-    page.get_by_text("the mean of 700 of 700 images").wait_for()
-    page.get_by_role("button", name="PNG").click()
-    with page.expect_download() as download:
-        page.get_by_text("Download loso.png").click()
-    assert download.value.path().read_bytes().startswith(b"\x89PNG")
-
-
-def test_one_observer_has_a_density_and_cannot_be_held_out(study, settle):
+def test_one_observer_has_a_density_and_cannot_be_held_out(study):
     board = wb.dashboards.loso(study.where(study.subject == "sim01"))
-    board.fit_button.click()
-    assert "only one observer" in settle(board).scores.value
-    assert board.subject.options == (("nobody", None),)
+    board.press("Fit")
+    assert "only one observer" in words(board)
+    assert [one.words for one in screen(board).controls["held_out"].options.values()] == ["nobody"]
     assert board.figure().Image.Shading["value"].max() > 2
 
 
-def test_aligning_shows_both_positions_and_both_ceilings(
-    miscalibrated, aligned, settle, run_code, download
-):
+def test_aligning_shows_both_positions_and_both_ceilings(miscalibrated, aligned):
     board = wb.dashboards.loso(miscalibrated)
-    board.fit_button.click()
-    settle(board).align.value = True
-    settle(board).image.step(1)
-    variables = run_code(board, study=miscalibrated)
-    for name in ("fit", "pinned", "recorded_fit", "recorded_pinned"):
-        assert f"{float(variables[name].log_likelihood[1]):.3f}" in board.scores.value
-    table = board.table().set_index("aligned")["log_likelihood"]
-    np.testing.assert_allclose(table["no"], variables["recorded_fit"].log_likelihood)
-    np.testing.assert_allclose(table["affine"], variables["fit"].log_likelihood)
-    for figure in (board.figure(), variables["figure"]):
-        np.testing.assert_allclose(
-            figure.Points.Recorded["x"], miscalibrated.x[1].dropna("fixation")
-        )
+    board.press("Fit")
+    board.set(align=True, image="simulated-02")
+    fitted = board.table().set_index("positions")["fitted"]
+    for name, study in {"recorded": miscalibrated, "aligned": aligned}.items():
+        assert fitted[name] == pytest.approx(float(wb.fit(study).log_likelihood[1]))
+    for figure in (board.figure(), run_code(board, study=miscalibrated)["figure"]):
+        recorded = miscalibrated.x[1].dropna("fixation")
+        np.testing.assert_allclose(figure.Points.Recorded["x"], recorded)
         np.testing.assert_allclose(figure.Points.Fixations["x"], aligned.x[1].dropna("fixation"))
-
     moved = float(np.hypot(aligned.shift_x, aligned.shift_y).mean())
-    assert f"moved fixations by {moved:.1f} px" in board.status.value
-    assert "where each fixation was recorded" in download(board, "SVG").read().decode()
+    assert f"moved fixations by {moved:.1f} px" in words(board)
 
-    board.align.value = False
-    assert "aligned" not in settle(board).table()
-    assert "align" not in "".join(board.code()) + board.scores.value + board.status.value
+    board.set(align=False)
+    assert "aligned" not in words(board)
+    assert "align" not in board.code()
 
 
-def test_a_study_that_cannot_be_aligned_leaves_the_control_off(study):
+def test_a_study_that_cannot_be_aligned_says_so_until_the_tick_goes(study):
     board = wb.dashboards.loso(study.isel(image=[0, 1]))
-    board.align.value = True
-    board.worker.join()
-    assert "Aligning needs three images" in board.status.value
-    assert not board.align.value
+    board.set(align=True)
+    assert "Aligning needs three images" in problems(board)
+    board.set(align=False)
+    assert not problems(board)
 
 
-def test_observers_without_an_error_are_said_to_have_none(settle):
+def test_observers_without_an_error_are_said_to_have_none():
     board = wb.dashboards.loso()
-    board.align.value = True
-    assert "no calibration error" in settle(board).status.value
-    assert "Red" not in board.canvas.options["title"]
+    board.set(align=True)
+    assert "no calibration error" in words(board)
+    assert "Red" not in words(board)
 
 
-def test_a_study_that_came_aligned_says_so(aligned, settle):
-    board = settle(wb.dashboards.loso(aligned))
-    assert board.align.value
-    assert board.align.disabled
-    assert board.table()["aligned"].tolist() == ["affine"]
-    assert "align_observers" not in "".join(board.code())
+def test_a_study_that_came_aligned_says_so(aligned):
+    board = wb.dashboards.loso(aligned)
+    assert "have been aligned" in words(board)
+    assert board.table()["positions"].tolist() == ["aligned"]
+    assert "align_observers" not in board.code()

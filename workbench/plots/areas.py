@@ -12,7 +12,7 @@ from workbench.experiments.areas.patches import Geometry, as_patch, outline_of
 from workbench.experiments.areas.scopes import shapes_on_image
 from workbench.io.areas.read_areas import Areas, read_areas
 from workbench.plots import layers
-from workbench.plots.theme import INK, YELLOW, lines, styled
+from workbench.plots.theme import YELLOW, lines, tags
 
 _TURN = np.linspace(0, 2 * np.pi, 64)
 
@@ -33,30 +33,11 @@ def area_layers(study: xr.Dataset, one: xr.Dataset, areas: Areas | None) -> list
     names = pd.DataFrame(
         [(*place, name) for name, place in places.items()], columns=["x", "y", "name"]
     )
-    screen = {
-        "text_font_size": "9pt",
-        "text_color": INK,
-        "text_align": "left",
-        "text_baseline": "top",
-        "background_fill_color": YELLOW,
-    }
-    paper = {
-        "size": 7,
-        "color": INK,
-        "horizontalalignment": "left",
-        "verticalalignment": "top",
-        "hooks": [_add_backgrounds],
-    }
+    labels = hv.Labels(names, layers.XY, "name", label="names")
     return [
         lines(hv.Path([np.concatenate(pieces)], layers.XY, label="areas"), YELLOW, 1.8),
-        styled(hv.Labels(names, layers.XY, "name", label="names"), screen, paper),
+        tags(labels, YELLOW, from_corner=True),
     ]
-
-
-def _add_backgrounds(plot: Any, _: Any) -> None:
-    """HoloViews has no option for this on paper."""
-    for text in plot.handles["artist"]:
-        text.set_bbox({"facecolor": YELLOW, "linewidth": 0, "pad": 0.5})
 
 
 def _corners(shape: Any, geometry: Geometry) -> np.ndarray:

@@ -7,7 +7,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.plots.charts import limits, metric_label, with_interval, wrapped
-from workbench.plots.theme import BLUE, GREY, INK, ORANGE, dots, framed, lines, styled, titled
+from workbench.plots.theme import BLUE, GREY, INK, ORANGE, band, dots, framed, lines, titled
 
 
 def per_image_gain(
@@ -91,14 +91,14 @@ def observers(curve: xr.Dataset) -> hv.Overlay:
     counts = curve["observers"].values
     x = np.log2(counts)
     limit = float(curve["limit"])
-    band = hv.Area((x, curve["low"].values, curve["high"].values), vdims=["low", "high"])
+    interval = hv.Area((x, curve["low"].values, curve["high"].values), vdims=["low", "high"])
     fitted = hv.Curve((x, curve["extrapolated"].values), label="extrapolated")
     level = hv.Curve([(x[0], limit), (x[-1], limit)], label="limit")
     measured = hv.Points(
         (x, curve["log_likelihood"].values, counts), vdims="observers", label="measured"
     )
     drawn = [
-        styled(band, {"line_width": 0}, {"linewidth": 0}, color=BLUE, alpha=0.2),
+        band(interval, BLUE, alpha=0.2),
         lines(fitted, BLUE),
         lines(level, GREY, dashed=True),
         dots(measured, INK, 7),

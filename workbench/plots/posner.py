@@ -11,7 +11,7 @@ from workbench.io.pixels import select_image
 from workbench.plots import layers
 from workbench.plots.charts import forest, limits
 from workbench.plots.over_stimulus import over_stimulus
-from workbench.plots.theme import GREY, PALETTE, dots, framed, lines, styled, titled
+from workbench.plots.theme import GREY, PALETTE, dots, framed, lines, tags, titled
 from workbench.posner.fifths import means_by_fifth
 from workbench.posner.grid import cell_centres
 from workbench.posner.power import USUAL_POWER
@@ -63,11 +63,8 @@ def cells(
         shades, image_width, image_height, "saliency (SD)", cmap="viridis", clim=(-2, 2), alpha=0.45
     )
     x, y = (cell_centres(grid) * [image_width, image_height]).T
-    numbers = styled(
-        hv.Labels((x, y, [f"{value:+.1f}" for value in values]), [layers.X, layers.Y], "score"),
-        {"text_color": "white", "text_font_size": "10pt", "text_font_style": "bold"},
-        {"color": "white"},
-    )
+    texts = [f"{value:+.1f}" for value in values]
+    numbers = tags(hv.Labels((x, y, texts), layers.XY, "score"), "white")
     return over_stimulus(one, [shading, numbers], width, axes=False)
 
 

@@ -122,6 +122,30 @@ def lines(
     return styled(element, screen, paper, color=color, alpha=alpha)
 
 
+def band(element: hv.Area, color: str, alpha: float) -> Any:
+    """Style the area between two curves."""
+    screen = {"line_width": 0, "color": color}
+    return styled(element, screen, {"linewidth": 0, "facecolor": color}, alpha=alpha)
+
+
+def tags(element: hv.Labels, ground: str, *, from_corner: bool = False) -> Any:
+    """Style labels on a ground of their own, so that they can be read over any picture.
+
+    Each is centred on its place, or has its top left corner there.
+    """
+
+    def add_grounds(plot: Any, _: Any) -> None:  # HoloViews has no option for this on paper
+        for text in plot.handles["artist"]:
+            text.set_bbox({"facecolor": ground, "linewidth": 0, "pad": 0.5})
+
+    screen = {"text_font_size": "9pt", "text_color": INK, "background_fill_color": ground}
+    paper = {"size": 7, "color": INK, "hooks": [add_grounds]}
+    if from_corner:
+        screen |= {"text_align": "left", "text_baseline": "top"}
+        paper |= {"horizontalalignment": "left", "verticalalignment": "top"}
+    return styled(element, screen, paper)
+
+
 def framed(
     layers: list[Any],
     title: str,

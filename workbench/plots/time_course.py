@@ -10,7 +10,7 @@ import xarray as xr
 
 from workbench.io.export import to_table
 from workbench.plots.charts import chosen_metric, limits, metric_label, with_interval, wrapped
-from workbench.plots.theme import GREY, INK, PALETTE, framed, lines, styled, titled
+from workbench.plots.theme import GREY, INK, PALETTE, band, framed, lines, styled, titled
 
 MAX_CURVES = 28
 _DASHES = {"solid": "-", "dashed": "--", "dotted": ":", "dashdot": "-."}  # Bokeh's and Matplotlib's
@@ -92,8 +92,8 @@ def _curves(curves: xr.Dataset, time: np.ndarray) -> list[Any]:
         mean = own["mean"].values
         low, high = (own[name].fillna(own["mean"]).values for name in ("low", "high"))
         known = ~np.isnan(mean)
-        band = hv.Area((time[known], low[known], high[known]), vdims=["low", "high"])
-        bands.append(styled(band, {"line_width": 0}, {"linewidth": 0}, color=colour, alpha=0.15))
+        interval = hv.Area((time[known], low[known], high[known]), vdims=["low", "high"])
+        bands.append(band(interval, colour, alpha=0.15))
         stroke = lines(hv.Curve((time, mean), label=label), colour)
         strokes.append(styled(stroke, {"line_dash": dash}, {"linestyle": _DASHES[dash]}))
     return bands + strokes

@@ -83,4 +83,4 @@ def _short(path: Path) -> str:
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
-PAGE = Page(draw, "Find your files", "Click a folder to enter it, or a file to use it.")
+PAGE: Page = Page(draw, "Find your files", "Click a folder to enter it, or a file to use it.")

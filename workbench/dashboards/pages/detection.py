@@ -17,17 +17,17 @@ from workbench.dashboards.state.workspace import Item
 from workbench.plots import theme
 
 _METHODS = {
-    "adaptive": Option("adaptive", "A classifier that weighs each movement against the noise."),
-    "ivt": Option("speed threshold", "I-VT: the eye fixates while it is slower than this."),
-    "idt": Option("spread threshold", "I-DT: the eye fixates while it stays within this."),
-    "window": Option("one window for all", "The eye fixates while it stays near its neighbours."),
+    "adaptive": Option("adaptive", "Weighs each movement against the noise."),
+    "ivt": Option("speed threshold", "I-VT: the eye fixates while it is slow."),
+    "idt": Option("spread threshold", "I-DT: the eye fixates while it stays in one place."),
+    "window": Option("one window for all", "Joins samples that are near in place and time."),
     "best": Option("each participant's best window", "Every window is rated for each of them."),
 }
 _THRESHOLDS = {
-    "adaptive": "Odds of moving",
-    "ivt": "Speed, {unit}/s",
-    "idt": "Spread, {unit}",
-    "window": "Radius, {unit}",
+    "adaptive": ("Odds", "Above these odds, the eye counts as moving."),
+    "ivt": ("Speed", "The fastest that a fixation may be, in {unit}/s."),
+    "idt": ("Spread", "The widest that a fixation may be, in {unit}."),
+    "window": ("Radius", "The window's radius, in {unit}."),
 }
 _MEASUREMENTS_SHOWN = 5
 _SHORTEST_VIEW = 0.3  # seconds
@@ -89,10 +89,11 @@ def _detector(view: View, gaze: Item, one: Step) -> _Detector:
         windows = view.job("Rating windows", "windows", wb.choose_window, gaze.step)
         return _Detector(name, {"window": windows})
     defaults = view.value(view.step("defaults", wb.label_samples, one, method=method)).attrs
-    label = _THRESHOLDS[method].format(unit=theme.degrees(view.value(gaze.step)))
+    label, meaning = _THRESHOLDS[method]
     threshold = view.add(
         Slider("threshold", label, 0.1, 300, value=defaults["threshold"], scope=method)
     )
+    view.remark("unit", meaning.format(unit=theme.degrees(view.value(gaze.step))))
     shortest = view.add(
         Slider(
             "min_duration", "Shortest, ms", 10, 300, 5, value=defaults["min_duration"], scope=method
@@ -198,7 +199,7 @@ def main_sequence_panel(events: xr.Dataset, number: int) -> object:
     return list(wb.plots.main_sequence(events))[number]
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "Which samples are fixations?",
     "Choose a method and move its threshold until the green bars match the flat stretches.",

@@ -140,7 +140,7 @@ def head_table(
     return table.assign(peak_x=peak[1], peak_y=peak[0])
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "Where is that person looking?",
     "Click a head, and drag to turn it.",

@@ -20,9 +20,9 @@ _METRICS = ["log_likelihood", "information_gain", "auc", "nss"]
 _VARIANTS = {
     "baseline": "One fixed kernel for all images.",
     "adaptive, global": "Adaptive kernels, with one set of parameters.",
-    "paper, tuned": "Tuned for each image on the subjects that it scores.",
-    "paper, nested": "Tuned for each image without the scored subject.",
-    "default": "Partly shared parameters, without the scored subject.",
+    "paper, tuned": "Tuned for each image, on the scored subject too.",
+    "paper, nested": "Tuned for each image, on unseen subjects.",
+    "default": "Partly shared parameters, on unseen subjects.",
     "default, LOFO": "Leaves out one fixation, not its whole subject.",
     "upper estimate": "Leaves out nothing, so it is too high.",
 }
@@ -70,9 +70,8 @@ def _studies(view: View) -> dict[str, Item]:
     items = view.workspace.offered("study")
     current = choices.current_study(view)
     ticks = Ticks("datasets", "Datasets", plain(list(items)), value=[current], scope=current)
-    names = view.add(ticks)
-    view.buttons(choices.open_button(view, "study"))
-    return {name: items[name] for name in names}
+    ticks.buttons = [choices.open_button(view, "study")]
+    return {name: items[name] for name in view.add(ticks)}
 
 
 def _before_and_after(view: View, variants: list[str], is_aligned: bool) -> tuple[str, str]:
@@ -178,7 +177,7 @@ def means_and_gains(means: xr.Dataset, gains: xr.Dataset) -> pd.DataFrame:
     return wb.to_table(means).join(tests.assign(gain_over=gains.attrs["baseline"]), on=keys)
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "How well do people agree?",
     "Tick datasets and ways to estimate it. Tap a point to see that image before and after.",

@@ -21,7 +21,7 @@ from workbench.plots import theme
 ALIGNED = ", aligned"  # ends the name of a fit of aligned positions
 _FIT_OPTIONS = {
     "kernel": {
-        "adaptive": Option("adaptive", "Narrow where fixations crowd, and wide elsewhere."),
+        "adaptive": Option("adaptive", "Narrow where fixations crowd, else wide."),
         "fixed": Option("fixed", "One width for every fixation."),
     },
     "parameters": {
@@ -253,7 +253,7 @@ def _for_screen(scores: pd.DataFrame) -> pd.DataFrame | str:
     return pd.DataFrame({"Held-out bits per fixation": names, **numbers})
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "Where do people look?",
     "Drag Bandwidth to raise the held-out score, then press Fit to see the best values.",

@@ -27,8 +27,9 @@ def ticked_models(view: View, study: Item, also: tuple[str, ...] = ()) -> dict[s
     options = plain(list(own)) | {name: words.MODELS[name] for name in possible if name not in own}
     quick = _QUICKEST if data.sizes["image"] > _MANY_IMAGES else _QUICK
     first = [name for name in options if name in (*own, *also, *quick)]
-    names = view.add(Ticks("models", "Models", options, value=first, scope=(study.name, *own)))
-    view.buttons(choices.open_button(view, "maps", study.name)._replace(text="Add your maps…"))
+    ticks = Ticks("models", "Models", options, value=first, scope=(study.name, *own))
+    ticks.buttons = [choices.open_button(view, "maps", study.name)._replace(text="Add maps…")]
+    names = view.add(ticks)
     if not names:
         raise ValueError("Tick at least one model.")
     return {

@@ -87,7 +87,7 @@ def _pictures(view: View, ceiling: Step, calibrated: Step, model: str, image: st
         show_picture(view, key, figure, one)
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "Which model predicts gaze best?",
     "Tick models or add your own maps, then step through the images on which one fails most.",

@@ -140,7 +140,7 @@ def _caption(kept: xr.Dataset, result: xr.Dataset) -> str:
     return f"{count}. Left out: {', '.join(excluded) or 'none'}. {tests}."
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "Does saliency draw attention?",
     "Read the verdict, then narrow the reaction times that are kept and see whether it holds.",

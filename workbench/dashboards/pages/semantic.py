@@ -21,7 +21,8 @@ _STUDIES_OF = {built_in.SIMULATED_OBJECTS: built_in.DEMO, built_in.RATED_SCENES:
 
 def draw(view: View) -> None:
     """One image and one of its objects at a time."""
-    view.arrange("scene scene edited", "scene scene saliency", "texts texts texts")
+    areas = "scene edited", "scene saliency", "texts texts"
+    view.arrange(*areas, rows="1fr 1fr fit-content(160px)", columns="3fr 2fr")
     objects = choices.data(view, "objects")
     study = _study(view, objects)
     labels = view.value(view.step("labels", _images_with_objects, objects.step))
@@ -102,7 +103,7 @@ def objects_table(one: xr.Dataset) -> pd.DataFrame:
     return wb.to_table(one).drop(columns="edited", errors="ignore")
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "Which objects carry a scene's meaning?",
     "Click an object to see the scene without it, and how its descriptions change.",

@@ -71,10 +71,10 @@ def _frame(view: View, times: np.ndarray, scope: tuple[str, str]) -> int:
     slider = Slider("frame", "Frame", 0, last, 1, play_interval=interval, value=last // 4)
     slider.scope = scope
     frame = view.add(slider)
-    view.buttons(
-        Button("← Frame", view.setter("frame", frame - 1), "One frame back"),
-        Button("Frame →", view.setter("frame", frame + 1), "One frame on"),
-    )
+    slider.buttons = [
+        Button("←", partial(view.state.wish, "frame", frame - 1), "Previous frame"),
+        Button("→", partial(view.state.wish, "frame", frame + 1), "Next frame"),
+    ]
     return frame
 
 
@@ -84,7 +84,7 @@ def frames_of(fit: xr.Dataset, video: str) -> xr.Dataset:
     return clip.assign(clip.drop_vars("model_density", errors="ignore").compute().data_vars)
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "When do viewers agree?",
     "Play the clip, or tap a peak of the curve to see the frame on which they look alike.",

@@ -52,7 +52,7 @@ def _status(item: Item, archive: Archive) -> str:
     return "saved" if archive.is_saved(item) else "not saved"
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "Your workspace",
     "Every page offers what is listed here. Save it, to go on another day.",

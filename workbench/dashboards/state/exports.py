@@ -18,6 +18,7 @@ from workbench.dashboards.state.steps import Step
 from workbench.plots import theme
 
 _COLUMNS = 2
+_PAGE_WIDTH = 180  # mm, as in most journals
 _LONGEST_NAME = 80
 
 
@@ -76,7 +77,8 @@ def download(screen: Screen, suffix: str) -> File:
     if suffix == "csv":
         return as_csv(name, with_settings(table(screen), screen))
     settings = json.dumps(screen.settings, ensure_ascii=False, default=str)
-    return _written(name, partial(wb.plots.export, figure(screen), description=settings))
+    options: dict[str, Any] = {"width_mm": _PAGE_WIDTH, "description": settings}
+    return _written(name, partial(wb.plots.export, figure(screen), **options))
 
 
 def as_csv(name: str, rows: pd.DataFrame) -> File:
@@ -99,7 +101,10 @@ def file_name(screen: Screen, suffix: str) -> str:
 
 
 def _figures(screen: Screen) -> list[Step]:
-    return [panel.figure for panel in screen.panels.values() if panel.figure]
+    """In the order in which one reads them."""
+    keys = dict.fromkeys(" ".join(screen.grid.areas).split())
+    panels = [screen.panels[key] for key in keys if key in screen.panels]
+    return [panel.figure for panel in panels if panel.figure]
 
 
 def _in_a_cell(value: Any) -> Any:

@@ -1,43 +1,49 @@
-"""Collect one thread's warnings. `warnings.catch_warnings` alone would take every thread's."""
+"""Collect one thread's warnings.
+
+`warnings.catch_warnings` would take every thread's, and on leaving undo what those did meanwhile.
+So a filter and a hook stay in place, and act only on threads that are collecting.
+"""
 
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-_lock = threading.Lock()
 _collected: dict[threading.Thread, list[str]] = {}
-_redirection = ExitStack()  # open while any thread collects
+
+
+class _WhileCollecting(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        return category is UserWarning and threading.current_thread() in _collected
+
+
+class _Collected(Warning, metaclass=_WhileCollecting):
+    """A category that, to a filter, is UserWarning on a collecting thread and else nothing."""
+
+
+class _Hook:
+    """Stands in for `warnings.showwarning`."""
+
+    def __init__(self, show_as_usual: Callable[..., None]) -> None:
+        self._show_as_usual = show_as_usual
+
+    def __call__(self, message: Any, category: Any, *place: Any, **more: Any) -> None:
+        if issubclass(category, _Collected):
+            _collected[threading.current_thread()].append(str(message))
+        else:
+            self._show_as_usual(message, category, *place, **more)
 
 
 @contextmanager
 def collecting_warnings() -> Iterator[list[str]]:
     """Gives a list that receives the text of each UserWarning from the block."""
+    warnings.simplefilter("always", _Collected)
+    if not isinstance(warnings.showwarning, _Hook):
+        warnings.showwarning = _Hook(warnings.showwarning)
     thread = threading.current_thread()
-    with _lock:
-        if not _collected:
-            _redirect()
-        texts = _collected[thread] = []
+    _collected[thread] = []
     try:
-        yield texts
+        yield _collected[thread]
     finally:
-        with _lock:
-            del _collected[thread]
-            if not _collected:
-                _redirection.close()
-
-
-def _redirect() -> None:
-    _redirection.enter_context(warnings.catch_warnings())
-    warnings.simplefilter("always", UserWarning)
-    show_as_usual = warnings.showwarning
-
-    def show(message: Any, category: Any, *place: Any, **more: Any) -> None:
-        texts = _collected.get(threading.current_thread())
-        if texts is not None and category is UserWarning:
-            texts.append(str(message))
-        else:
-            show_as_usual(message, category, *place, **more)
-
-    warnings.showwarning = show
+        del _collected[thread]

@@ -1,7 +1,7 @@
 """What a page function is given: it asks for settings and results, and describes the screen."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -125,10 +125,6 @@ class View:
         """Say what the CSV holds, and what a notebook gets as results: the main one first."""
         self.screen.table = table
         self.screen.results = results
-
-    def setter(self, key: str, value: Any) -> Callable[[], None]:
-        """An action that sets a control."""
-        return lambda: self.state.wish(key, value)
 
 
 def _run_unless_slow(step: Step) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from typing import Any
 
 import holoviews as hv
@@ -17,8 +18,8 @@ from workbench.plots import theme
 _CHANGED_IN_PLACE = {"xlim", "ylim", "title"}
 _EVENTS = {"tap": Tap, "press": PanStart, "drag": Pan, "release": PanEnd}
 _BREAK_IN_A_SENTENCE = re.compile(r"\n(?=[a-z(])")
-_PALE_INK = "#dfe3e8"  # for the dark theme
-_COLOUR_BAR = 62  # screen pixels
+_ON_DARK = {theme.INK: "#dfe3e8", theme.BLUE: "#3f9fe0"}
+_COLOUR_BAR = 68  # screen pixels
 
 
 class _FigureWidget(BokehModel):
@@ -34,10 +35,9 @@ class Canvas(widgets.Box):
     Bokeh cannot wrap one. `point(event, x, y)` hears of the pointer.
     """
 
-    children: Any
-
     def __init__(self, point: Callable[[str, float, float], object]) -> None:
-        super().__init__()
+        self._box = widgets.Box()  # as large as the canvas, or as a picture in it can be
+        super().__init__([self._box])
         self.add_class("gaze-canvas")
         self.figure: Any = None  # the HoloViews overlay
         self.rendered: Any = None  # the Bokeh figure, with a renderer for each layer
@@ -83,24 +83,20 @@ class Canvas(widgets.Box):
         if self._is_changed:
             self._frame = ""
 
-    def close(self) -> None:
-        for widget in (*self._replaced, *self.children):
-            widget.close()
-        super().close()
-
     def _set_limits(self, overlay: hv.Overlay) -> None:
         options = _options(overlay)
         if "xlim" not in options or "ylim" not in options:
             return
         left, right = map(float, options["xlim"])
         bottom, top = map(float, options["ylim"])
-        if _is_picture(overlay):  # whose ranges follow it; a taller box would only add margins
+        if _is_picture(overlay):  # whose ranges follow it; a larger box would only add margins
             bar = _COLOUR_BAR if self.rendered.right else 0
-            self.layout.max_height = f"calc((100cqw - {bar}px) * {top / right:.4f} + 4px)"
+            self._box.layout.max_height = f"calc((100cqw - {bar}px) * {top / right:.4f} + 4px)"
+            self._box.layout.max_width = f"calc(100cqh * {right / top:.4f} + {bar}px)"
             return
         if options.get("invert_yaxis"):
             bottom, top = top, bottom
-        self.layout.max_height = None
+        self._box.layout.max_height = self._box.layout.max_width = None
         _set_range(self.rendered.x_range, left, right)
         _set_range(self.rendered.y_range, bottom, top)
 
@@ -108,11 +104,11 @@ class Canvas(widgets.Box):
         figure = self.rendered = hv.render(overlay, backend="bokeh")
         figure.update(frame_width=None, frame_height=None, width=None, height=None, title=None)
         figure.update(sizing_mode="stretch_both", toolbar_inner=True, min_border=2)
-        _colour(figure, _PALE_INK if is_dark else theme.INK)
+        _colour(figure, _ON_DARK[theme.INK] if is_dark else theme.INK)
         if _is_picture(overlay):
             _keep_shape(figure)
         elif is_dark:
-            _lighten_lines(figure)
+            _lighten(figure)
         for name in events:
             if name == "pan":
                 figure.on_event(RangesUpdate, lambda moved: self._point("pan", moved.x0, moved.x1))
@@ -123,8 +119,8 @@ class Canvas(widgets.Box):
         # The figure that is being replaced still sends messages, so close the one before it.
         for widget in self._replaced:
             widget.close()
-        self._replaced = self.children
-        self.children = [_FigureWidget(figure, combine_events=True)]
+        self._replaced = self._box.children
+        self._box.children = [_FigureWidget(figure, combine_events=True)]
         self._is_changed = False
 
 
@@ -167,10 +163,11 @@ def _colour(figure: Any, ink: str) -> None:
         bar.update(title_text_color=ink, major_label_text_color=ink, background_fill_alpha=0)
 
 
-def _lighten_lines(figure: Any) -> None:
-    for renderer in figure.renderers:
-        if getattr(renderer.glyph, "line_color", None) == theme.INK:
-            renderer.glyph.line_color = _PALE_INK
+def _lighten(figure: Any) -> None:
+    for renderer, part in product(figure.renderers, ("line_color", "fill_color", "text_color")):
+        colour = getattr(renderer.glyph, part, None)
+        if isinstance(colour, str) and colour in _ON_DARK:
+            setattr(renderer.glyph, part, _ON_DARK[colour])
 
 
 def _set_range(axis_range: Any, start: float, end: float) -> None:

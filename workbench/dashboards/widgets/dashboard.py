@@ -105,8 +105,9 @@ class Dashboard(widgets.VBox):
         if self._drawing_thread is not threading.current_thread():
             with self.state.lock:
                 field.shown = value()
-                if self.state.screen.controls.get(field.control.key) is field.control:
-                    self.state.change(field.control.key, field.shown)
+                key = field.control.key
+                if self.state.screen.controls.get(key) is field.control:  # or it has just gone
+                    self.state.change(key, field.shown)
 
     def pressed(self, button: str) -> None:
         """Pass on the press of one of the page's buttons, unless that has just gone."""

@@ -30,9 +30,9 @@ class Field(widgets.VBox):
         self._listener = listener
         self._inputs = self._make_inputs()
         self._buttons: dict[str, widgets.Button] = {}
-        self._row = widgets.HBox(self._inputs)
+        self._rows = [widgets.HBox(inputs) for inputs in self._split_into_rows()]
         self._help = widgets.HTML()
-        super().__init__([self._row, self._help])
+        super().__init__([*self._rows, self._help])
         self.add_class("gaze-field")
 
     def show(self, control: Any) -> None:
@@ -42,10 +42,14 @@ class Field(widgets.VBox):
             self._write()
             self.shown = control.value
         self._help.value = markup.text(self._help_line(), "gaze-help")
-        self._row.children = [*self._inputs, *map(self._button, control.buttons)]
+        last_inputs = self._split_into_rows()[-1]
+        self._rows[-1].children = [*last_inputs, *map(self._button, control.buttons)]
 
     def _make_inputs(self) -> list[widgets.Widget]:
         return []
+
+    def _split_into_rows(self) -> list[list[widgets.Widget]]:
+        return [self._inputs]
 
     def _describe(self) -> bool:
         """Set all but the value. Gives whether that has to be written again."""
@@ -173,7 +177,10 @@ class SliderField(Field):
         if self.control.play_interval:
             play = widgets.Play(show_repeat=False, tooltip="Play")
             self._players = [self._watch(play, "value", self._number_at)]
-        return [self._slider, self._box, *self._players]
+        return [self._slider, self._box]
+
+    def _split_into_rows(self) -> list[list[widgets.Widget]]:
+        return [self._inputs, self._players] if self._players else [self._inputs]
 
     def _describe(self) -> bool:
         super()._describe()

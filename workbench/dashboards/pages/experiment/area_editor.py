@@ -35,11 +35,17 @@ class _Sketch:
 class AreaEditor:
     """Shows the editing controls. Each edit makes a new step for the study's chosen areas.
 
-    An `image` of "" is a picture that stands for all.
+    Remove takes the `area`. An `image` of "" is a picture that stands for all.
     """
 
     def __init__(
-        self, view: View, study: Item, areas: Item | None, image: str, size: tuple[int, int]
+        self,
+        view: View,
+        study: Item,
+        areas: Item | None,
+        area: str | None,
+        image: str,
+        size: tuple[int, int],
     ) -> None:
         self._view = view
         self._study = study
@@ -50,6 +56,11 @@ class AreaEditor:
         self._name = view.add(Text("new_area", "New area", "its name", is_setting=False))
         is_for_all = view.add(Choice("draw_on", "Draw on", _DRAW_ON, is_setting=False)) == "every"
         self._image = "" if is_for_all else image
+        view.buttons(
+            Button("Undo", self._undo, "Take back the last change"),
+            Button("Remove", lambda: self._remove(area), "Delete the area from every picture"),
+            Button("Save areas", self._save, "Download the areas as a table"),
+        )
 
     @property
     def pointer(self) -> dict[str, PointerAction]:
@@ -60,14 +71,6 @@ class AreaEditor:
             "drag": self._drag,
             "release": self._release,
         }
-
-    def show_buttons(self, area: str | None) -> None:
-        """Show the buttons, of which Remove takes this area."""
-        self._view.buttons(
-            Button("Undo", self._undo, "Take back the last change"),
-            Button("Remove", lambda: self._remove(area), "Delete the area from every picture"),
-            Button("Save areas", self._save, "Download the areas as a table"),
-        )
 
     def with_sketch(self, figure: hv.Overlay) -> hv.Overlay:
         """The picture under the shape that is being drawn."""

@@ -49,7 +49,7 @@ class _Comparison(NamedTuple):
 
 def draw(view: View) -> None:
     """The picture with its areas or its map, beside one area's time course and measures."""
-    view.arrange("picture curves", "numbers numbers", rows="1fr auto", columns="1fr 1fr")
+    view.arrange("picture", "numbers", rows="1fr auto")
     study = choices.data(view, "study", default=LAB)
     choices.describe_study(view, study)
     areas = choices.companion(view, "areas", "Areas", "none", study.name)
@@ -58,10 +58,19 @@ def draw(view: View) -> None:
     is_pooled = bool(differences and differences.kwargs["pooled"])
     labels = choices.images_in(view, study.step)
     image = "" if is_pooled else choices.image(view, labels, study.name)
-    first = view.value(study.step).sel(image=image or labels[0])
-    editor = AreaEditor(view, study, areas, image, (first["width"].item(), first["height"].item()))
+    one = choices.one_image(view, study.step, image or labels[0])
 
     shapes = areas.step if areas and len(view.value(areas.step)) else None
+    area = _measures(view, study, shapes, comparison) if shapes else None
+    if not shapes:
+        view.offer(view.step("table", wb.to_table, one))
+        with view.panel("numbers") as panel:
+            panel.content = "Draw or open an area to see its measures."
+    if "curves" in view.screen.panels:
+        view.arrange("picture curves", "numbers numbers", rows="minmax(0,420px) auto")
+
+    size = view.value(one)["width"].item(), one.value["height"].item()
+    editor = AreaEditor(view, study, areas, area, image, size)
     with view.panel("picture") as panel:
         plot = wb.plots.differences if differences else wb.plots.fixations
         figure = partial(view.step, "picture", plot, image=image or None, areas=shapes)
@@ -69,20 +78,10 @@ def draw(view: View) -> None:
         panel.content = editor.with_sketch(view.value(step))
         panel.figure = step
         panel.pointer = editor.pointer
+        if differences:
+            view.screen.results["map"] = differences
         if differences and not is_pooled:
             view.note(view.value(view.step("found", where_found, differences)))
-    if shapes:
-        area = _measures(view, study, shapes, comparison)
-    else:
-        area = None
-        view.arrange("picture", "numbers", rows="1fr auto")
-        one = choices.one_image(view, study.step, image or labels[0])
-        view.offer(view.step("table", wb.to_table, one))
-        with view.panel("numbers") as panel:
-            panel.content = "Draw or open an area to see its measures."
-    if differences:
-        view.screen.results["map"] = differences
-    editor.show_buttons(area)
 
 
 def _comparison(view: View, study: Item) -> _Comparison:
@@ -174,13 +173,11 @@ def _measures(view: View, study: Item, areas: Step, comparison: _Comparison) -> 
         }
         course = view.step("course", wb.plots.over_time, own["curves"], periods=own.get("periods"))
         view.figure("curves", course)
-    else:
-        view.arrange("picture", "numbers", rows="1fr auto")
     view.offer(view.step("table", wb.to_table, trials), **results, areas=areas)
     return area
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "Do groups or conditions look differently?",
     "Drag on the picture for a box. For a polygon, tap its corners and then the first again.",

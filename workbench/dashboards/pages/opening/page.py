@@ -192,7 +192,7 @@ def _accept(view: View, kind: str, item: Item) -> None:
     view.state.go(_caller(view) if _caller(view) in pages else pages[0])
 
 
-PAGE = Page(
+PAGE: Page = Page(
     draw,
     "Open your data",
     "Name your files. Check that the fixations lie where they should, then press Use these data.",

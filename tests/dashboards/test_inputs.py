@@ -2,11 +2,11 @@ import pytest
 import xarray as xr
 
 import workbench as wb
-from workbench.dashboards.pages.inputs import checked_study
+from workbench.dashboards.pages.inputs import checked
 
 
 def test_one_image_gets_its_dimension_back(study):
-    restored = checked_study(study.sel(image="simulated-02"))
+    restored = checked(study.sel(image="simulated-02"), "study")
     xr.testing.assert_identical(restored, study.sel(image=["simulated-02"]))
 
 
@@ -20,4 +20,6 @@ def test_mistakes_name_what_was_expected(study, fit):
     with pytest.raises(ValueError, match=r"read_maps.*got a list"):
         wb.dashboards.models(study, ["gbvs"])
     with pytest.raises(ValueError, match="no images"):
-        checked_study(study.isel(image=[]))
+        wb.dashboards.loso(study.isel(image=[]))
+    with pytest.raises(ValueError, match="read_gaze"):
+        wb.dashboards.detection(study)
