@@ -27,6 +27,7 @@ def calls(study, few):
     halves = study.assign(group=study.subject.isin(list(fit.fold.values[::2])))
     box = {"box": (0, 0, 300, 300)}
     looks = wb.looks_over_time(halves, box)
+    experiment = wb.dashboards.experiment(halves, box)
     return {
         "`read_fixations`": partial(wb.read_fixations, "table.csv"),
         "`fit`": partial(wb.fit, study),
@@ -55,18 +56,27 @@ def calls(study, few):
         "`gaze_quality` †": partial(wb.gaze_quality, gaze),
         "`detect_fixations` †": partial(wb.detect_fixations, gaze),
         "`choose_window` †": partial(wb.choose_window, gaze),
-        "LOSO dashboard: a slider": lambda: setattr(
-            loso.sliders["bandwidth"], "value", loso.sliders["bandwidth"].value + 1
+        "LOSO dashboard: a slider": moving(loso, "bandwidth", lambda px: px + 1),
+        "LOSO dashboard: the next image": partial(loso.press, "→"),
+        "Posner dashboard: the exclusions †": moving(
+            posner, "rt_range", lambda ends: (ends[0], ends[1] - 10)
         ),
-        "Posner dashboard: the exclusions †": lambda: setattr(
-            posner.range, "value", (100, posner.range.upper - 10)
-        ),
-        "Detection dashboard: a slider †": lambda: setattr(
-            detection.threshold, "value", detection.threshold.value + 0.1
-        ),
+        "Detection dashboard: a slider †": moving(detection, "threshold", lambda odds: odds + 0.1),
+        "Experiment dashboard: the margin": moving(experiment, "margin", lambda deg: deg + 0.25),
         "`workbench fit`": partial(python, "-m", "workbench", "fit", "table.csv"),
         "`workbench detect` †": partial(python, "-m", "workbench", "detect", "gaze.csv"),
     }
+
+
+def moving(board, key, change):
+    """Move a control to a value that it has not had, and wait for all that follows."""
+    board.state.wait()
+
+    def move():
+        board.set(**{key: change(board.settings[key])})
+        board.state.wait()
+
+    return move
 
 
 def python(*arguments, **environment):

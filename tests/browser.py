@@ -1,5 +1,6 @@
 """Drive a real JupyterLab in Chromium, with every address but the server's blocked."""
 
+import io
 import os
 import secrets
 import shutil
@@ -12,6 +13,8 @@ from urllib.error import URLError
 from urllib.request import urlopen
 
 import nbformat
+import numpy as np
+from PIL import Image
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("chrome")
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-component-update"]
@@ -201,3 +204,79 @@ def tap(page, figure, x, y):
     """Click the n-th figure at fractions of its width and height."""
     box = page.locator(".bk-Canvas").nth(figure).bounding_box()
     page.mouse.click(box["x"] + x * box["width"], box["y"] + y * box["height"])
+
+
+# JavaScript that lists what a dashboard's user cannot see without scrolling, or cannot read.
+HIDDEN_PARTS = """() => {
+    const board = document.querySelector('.gaze-board'), faults = []
+    const view = (board.closest('.jp-WindowedPanel-outer') ?? document.documentElement)
+    const room = board.closest('.jp-WindowedPanel-outer')?.getBoundingClientRect()
+        ?? new DOMRect(0, 0, innerWidth, innerHeight)
+    const edge = board.getBoundingClientRect()
+    const parts = '.gaze-header > *, .gaze-field, .gaze-title, .gaze-canvas, .gaze-notes'
+    for (const part of board.querySelectorAll(parts)) {
+        const box = part.getBoundingClientRect(), name = part.innerText || part.className
+        if (!box.width || !box.height) continue
+        const isInside = frame => box.top >= frame.top - 1 && box.bottom <= frame.bottom + 1
+            && box.left >= frame.left - 1 && box.right <= frame.right + 1
+        if (!isInside(room) || !isInside(edge)) faults.push(`out of view: ${name}`)
+        if (part.matches('.gaze-canvas') && Math.min(box.width, box.height) < 120)
+            faults.push(`tiny: ${part.parentElement.innerText}`)
+    }
+    for (const label of board.querySelectorAll('.widget-label, .widget-button, .gaze-title'))
+        if (label.scrollWidth > label.clientWidth + 1) faults.push(`cut: ${label.innerText}`)
+    if (edge.width < 0.8 * view.clientWidth) faults.push('narrow')
+    return faults
+}"""
+
+
+def brightness(page, selector):
+    """The darkest and the lightest pixel of an element, from 0 to 255, and the median one."""
+    pixels = np.asarray(
+        Image.open(io.BytesIO(page.locator(selector).first.screenshot())).convert("L")
+    )
+    return pixels.min(), pixels.max(), np.median(pixels)
+
+
+def assert_in_view(page, name, is_dark=False):
+    """Controls, results and header are all on the screen, in the theme's colours."""
+    settle(page)
+    if folder := os.environ.get("WORKBENCH_SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/{name}-{'dark' if is_dark else 'light'}.png")
+    assert page.evaluate(HIDDEN_PARTS) == []
+    darkest, lightest, ground = brightness(page, ".gaze-heading")
+    assert (ground < 60, lightest - darkest > 150) == (is_dark, True)
+
+
+def download(page, button):
+    """The file that one click on a button downloads."""
+    with page.expect_download() as started:
+        press(page, button)
+    return started.value.path()
+
+
+def choose(page, label, option):
+    page.get_by_label(label, exact=True).select_option(option)
+
+
+def enter(page, label, text):
+    """Type into a field, or into the box beside a slider, and press Enter."""
+    field = page.locator(".gaze-field").filter(has=page.get_by_text(label, exact=True))
+    field.locator("input").first.fill(text)
+    page.keyboard.press("Enter")
+
+
+def drag(page, figure, start, end):
+    """Drag over the n-th figure, between fractions of its width and height."""
+    box = page.locator(".bk-Canvas").nth(figure).bounding_box()
+    places = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)]
+    page.mouse.move(*places[0])
+    page.mouse.down()
+    page.mouse.move(*places[1], steps=8)
+    page.mouse.up()
+
+
+def look_alike(one, other):
+    """Whether two screenshots differ by no more than rounding."""
+    small = [Image.open(io.BytesIO(png)).convert("L").resize((160, 120)) for png in (one, other)]
+    return np.abs(np.subtract(*small, dtype=float)).mean() < 1

@@ -1,8 +1,10 @@
 import holoviews as hv
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
 
 import workbench as wb
+from tests.plots.paper import on_paper
 from workbench.plots import theme
 
 
@@ -47,3 +49,9 @@ def test_a_figure_in_a_notebook_asks_for_nothing_from_the_web(study):
         data, _ = hv.renderer("bokeh").components(shown)
         assert "InlineStyleSheet" in data["text/html"]
         assert "ImportedStyleSheet" not in data["text/html"]
+
+
+def test_a_band_has_its_colour_on_paper():
+    area = theme.band(hv.Area(([0, 1], [0, 0], [1, 1]), vdims=["low", "high"]), theme.ORANGE, 1)
+    (axes,) = on_paper(theme.framed([area], "A band", (99, 99))).axes
+    assert to_hex(axes.collections[0].get_facecolor()[0]) == theme.ORANGE

@@ -1,3 +1,6 @@
+import nbformat
+import pytest
+
 from workbench.runtime import progress
 
 
@@ -19,3 +22,14 @@ def test_steps_share_the_progress_equally():
         ("B: waiting", -1),
         ("B: working", 0.75),
     ]
+
+
+@pytest.mark.slow
+def test_a_notebook_keeps_no_bar_and_no_widget_after_work_that_ends_early():
+    nbclient = pytest.importorskip("nbclient")
+    code = """from workbench.runtime import progress
+with progress.reporting() as report:
+    report("<b>Waiting", progress.UNKNOWN)"""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    (output,) = nbclient.NotebookClient(notebook).execute().cells[0].outputs
+    assert output["data"] == {"text/html": ""}

@@ -1,5 +1,8 @@
 """How long work reports its progress."""
 
+import html
+import math
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -7,7 +10,7 @@ from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -15,7 +18,48 @@ Listener = Callable[[str, float], None]
 
 UNKNOWN = -1  # in place of the fraction, for a wait of unknown length
 QUIET_SECONDS = 1.0
+_REDRAW_SECONDS = 0.2
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+class _TerminalBar:
+    def __init__(self, stage: str) -> None:
+        self.bar = tqdm(
+            desc=stage,
+            total=1.0,
+            leave=False,
+            disable=None,  # hidden when the output goes to a file
+            bar_format="{l_bar}{bar}| {elapsed}",
+        )
+
+    def show(self, stage: str, fraction: float) -> None:
+        self.bar.set_description_str(stage, refresh=fraction < 0)
+        self.bar.update(max(fraction, 0) - self.bar.n)
+
+    def close(self) -> None:
+        self.bar.close()
+
+
+class _NotebookBar:
+    """Plain HTML. A widget would leave "model not found" in a notebook that is opened again."""
+
+    def __init__(self, _: str) -> None:
+        from IPython.display import display
+
+        self.output = display({"text/html": ""}, raw=True, display_id=True)
+        self.drawn = -math.inf
+
+    def show(self, stage: str, fraction: float) -> None:
+        if fraction < 0 or time.monotonic() - self.drawn > _REDRAW_SECONDS:
+            value = "" if fraction < 0 else f' value="{fraction:.3f}"'
+            self._write(f"<progress{value}></progress> {html.escape(stage)}")
+            self.drawn = time.monotonic()
+
+    def close(self) -> None:
+        self._write("")
+
+    def _write(self, content: str) -> None:
+        self.output.update({"text/html": content}, raw=True)
 
 
 class _LateBar:
@@ -23,27 +67,23 @@ class _LateBar:
 
     def __init__(self) -> None:
         self.began = time.monotonic()
-        self.bar: tqdm | None = None
+        self.bar: _TerminalBar | _NotebookBar | None = None
 
     def show(self, stage: str, fraction: float) -> None:
-        is_unknown = fraction < 0
         if self.bar is None:
-            if not is_unknown and time.monotonic() - self.began <= QUIET_SECONDS:
+            if fraction >= 0 and time.monotonic() - self.began <= QUIET_SECONDS:
                 return
-            self.bar = tqdm(
-                desc=stage,
-                total=1.0,
-                leave=False,
-                disable=None,  # hidden when the output goes to a file
-                bar_format="{l_bar}{bar}| {elapsed}",
-            )
-        self.bar.set_description_str(stage, refresh=is_unknown)
-        self.bar.update(max(fraction, 0) - self.bar.n)
+            self.bar = (_NotebookBar if _is_in_notebook() else _TerminalBar)(stage)
+        self.bar.show(stage, fraction)
 
     def close(self) -> None:
         if self.bar is not None:
-            self.bar.n = self.bar.total  # a notebook keeps an unfinished bar, in red
             self.bar.close()
+
+
+def _is_in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """Download a dataset's file into the cache, and make sure that it is intact."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
 import requests
 
+from workbench.runtime import progress
 from workbench.runtime.cache import cache_folder, note_unwritable, scratch_folder, write_cached
 
 _TIMEOUT = 30  # seconds without an answer
@@ -38,13 +40,38 @@ def _retrieve(url: str, checksum: str | None, target: Path) -> Path:
         target.unlink()
     pooch.get_logger().disabled = True  # the progress bar says the same
     try:
-        downloader = pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT)
-        path = pooch.retrieve(url, checksum, target.name, target.parent, downloader=downloader)
+        path = pooch.retrieve(url, checksum, target.name, target.parent, downloader=_fetch)
     finally:
         pooch.get_logger().disabled = False
     if not checksum:
         write_cached(receipt, pooch.file_hash(path).encode())
     return Path(path)
+
+
+def _fetch(url: str, output: str, owner: object) -> None:
+    with progress.reporting():
+        bar = _Bar(f"Downloading {url.rpartition('/')[2]}")
+        progress.report(bar.stage, progress.UNKNOWN)
+        pooch.HTTPDownloader(progressbar=bar, timeout=_TIMEOUT)(url, output, owner)
+
+
+@dataclass
+class _Bar:
+    """Our progress, under the names of tqdm that pooch uses."""
+
+    stage: str
+    total: int = 0  # bytes, if the server says
+    received: int = 0
+
+    def update(self, size: int) -> None:
+        self.received += size
+        progress.report(self.stage, min(self.received / self.total, 1) if self.total else 0)
+
+    def reset(self) -> None:
+        self.received = 0
+
+    def close(self) -> None:
+        """Leave that to `progress.reporting`."""
 
 
 def _not_downloaded(url: str, file: str, error: OSError) -> ValueError:
