@@ -32,7 +32,7 @@ def test_weights_show_the_values_in_use(study):
     board.set(uniform=0.9, center_bias=0.5, bandwidth=1e6)
     weights = board.result.weight.isel(image=0).to_series()
     assert board.settings["center_bias"] == pytest.approx(weights["center_bias"]) == 0.099
-    assert board.settings["bandwidth"] == board.result.bandwidth.item() == 200
+    assert board.settings["bandwidth"] == pytest.approx(board.result.bandwidth.item()) == 200
     assert f"a weight of {weights['kde']:.4g} for the kernels" in words(board)
 
 

@@ -73,7 +73,7 @@ def ioc(*studies: xr.Dataset) -> Dashboard:
         _add_study(workspace, study, f"study_{number}" if len(studies) > 1 else "study").name
         for number, study in enumerate(studies, start=1)
     ]
-    return _board("consistency", workspace, datasets=names or None)
+    return _board("consistency", workspace, datasets=names)
 
 
 def video(fit: xr.Dataset) -> Dashboard:
@@ -126,10 +126,10 @@ def models(study: xr.Dataset, maps: Maps, *, ceiling: xr.Dataset | None = None) 
     """
     workspace = new_workspace()
     item = _add_study(workspace, study)
-    names = add_given_maps(workspace, maps, item)
+    add_given_maps(workspace, maps, item)
     if ceiling is not None:
         add_given(workspace, "fit", "ceiling", ceiling, item.name, "the notebook's fit")
-    return _board("models", workspace, models=names)
+    return _board("models", workspace, only_own_maps=True)
 
 
 def posner(study: xr.Dataset, trials: xr.Dataset, maps: xr.DataArray) -> Dashboard:
@@ -166,7 +166,8 @@ def posner(study: xr.Dataset, trials: xr.Dataset, maps: xr.DataArray) -> Dashboa
     trials = checked(trials, "trials")
     name = f"the notebook's {'simulated ' if trials.attrs.get('simulated') else ''}trials"
     add_given(workspace, "trials", "trials", trials, item.name, name)
-    return _board("posner", workspace, models=add_given_maps(workspace, maps, item))
+    add_given_maps(workspace, maps, item)
+    return _board("posner", workspace, only_own_maps=True)
 
 
 def detection(gaze: xr.Dataset) -> Dashboard:

@@ -52,15 +52,15 @@ def companion(view: View, kind: str, label: str, without: str, of: str = "") -> 
     items = view.workspace.offered(kind, of)
     control = _item_choice(kind, of, label)
     control.options = plain(list(items)) | {"": Option(without)}
-    control.value = next(iter(control.options))
+    control.value = view.state.presets.get(kind, next(iter(control.options)))
     control.buttons = [open_button(view, kind, of)]
     return items.get(view.add(control))
 
 
 def current_study(view: View) -> str:
     """The name of the study that was last chosen on any page, or else of the first."""
-    wishes = view.state.wishes_for("", _item_choice("study", ""))
-    return next(iter([*wishes, *view.workspace.offered("study")]))
+    chosen = view.state.wished("", _item_choice("study", ""))
+    return chosen or next(iter(view.workspace.offered("study")))
 
 
 def select(view: View, item: Item) -> None:

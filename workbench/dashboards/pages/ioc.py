@@ -69,7 +69,9 @@ def _studies(view: View) -> dict[str, Item]:
     """The ticked studies: at first the one that the other pages show."""
     items = view.workspace.offered("study")
     current = choices.current_study(view)
-    ticks = Ticks("datasets", "Datasets", plain(list(items)), value=[current], scope=current)
+    given = view.state.presets.get("datasets", [])
+    first = given if current in given else [current]
+    ticks = Ticks("datasets", "Datasets", plain(list(items)), value=first, scope=current)
     ticks.buttons = [choices.open_button(view, "study")]
     return {name: items[name] for name in view.add(ticks)}
 

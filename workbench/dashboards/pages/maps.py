@@ -26,7 +26,8 @@ def ticked_models(view: View, study: Item, also: tuple[str, ...] = ()) -> dict[s
     possible = [name for name in words.MODELS if has_pictures or name == "center_bias"]
     options = plain(list(own)) | {name: words.MODELS[name] for name in possible if name not in own}
     quick = _QUICKEST if data.sizes["image"] > _MANY_IMAGES else _QUICK
-    first = [name for name in options if name in (*own, *also, *quick)]
+    wanted = own if own and view.state.presets.get("only_own_maps") else (*own, *also, *quick)
+    first = [name for name in options if name in wanted]
     ticks = Ticks("models", "Models", options, value=first, scope=(study.name, *own))
     ticks.buttons = [choices.open_button(view, "maps", study.name)._replace(text="Add maps…")]
     names = view.add(ticks)
@@ -38,16 +39,14 @@ def ticked_models(view: View, study: Item, also: tuple[str, ...] = ()) -> dict[s
     }
 
 
-def add_given_maps(workspace: Workspace, maps: Maps, study: Item) -> list[str]:
-    """Add each model of a notebook's maps as an item. Gives their names."""
+def add_given_maps(workspace: Workspace, maps: Maps, study: Item) -> None:
+    """Add each model of a notebook's maps as an item."""
     if not isinstance(maps, xr.DataArray | Mapping):
         raise ValueError(
             f"Expected maps from predict or read_maps, but got a {type(maps).__name__}."
         )
-    models = _each_model(workspace, maps)
-    for name, step in models.items():
+    for name, step in _each_model(workspace, maps).items():
         workspace.put(Item("maps", name, step, study.name))
-    return list(models)
 
 
 def _each_model(workspace: Workspace, maps: Maps) -> dict[str, Step]:

@@ -30,7 +30,7 @@ class Page(NamedTuple):
 class State:
     """The workspace, the page and the user's wishes. `screen` is always what follows from those.
 
-    `presets` replace the defaults of the controls with these keys.
+    `presets` tell pages what a notebook asked for, such as the studies to start with.
     """
 
     def __init__(
@@ -123,10 +123,9 @@ class State:
         """Set a control that may not be on the screen yet."""
         self._wishes[_address(page, control)] = value
 
-    def wishes_for(self, page: str, control: Control) -> list[Any]:
-        """The values that a control should have, the most wanted first."""
-        wishes = self._wishes.get(_address(page, control)), self.presets.get(control.key)
-        return [wish for wish in wishes if wish is not None]
+    def wished(self, page: str, control: Control) -> Any:
+        """The value that the user gave a control, or None."""
+        return self._wishes.get(_address(page, control))
 
     def go(self, page: str) -> None:
         """Change the page."""

@@ -37,10 +37,9 @@ class View:
 
     def add(self, control: Control) -> Any:
         """Show a control, and give its value: what the user wished if that can be, or its default."""
-        for wish in self.state.wishes_for(self.screen.page, control):
-            if (granted := control.granted(wish)) is not None:
-                control.value = granted
-                break
+        wish = self.state.wished(self.screen.page, control)
+        if wish is not None and (granted := control.granted(wish)) is not None:
+            control.value = granted
         self.screen.columns[-1].append(control)
         return control.value
 
