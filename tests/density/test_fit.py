@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 import workbench as wb
 from tests import plain
 from workbench.density.compiled import kernels, layout, mixture
+from workbench.runtime.compiling import compiled
 
 PAPER = {"parameters": "per_image", "validation": "loso", "components": ["uniform"]}
 PINNED = {"bandwidth": 9, "pilot_bandwidth": 14, "uniform": 0.03}
+log_likelihood = compiled(mixture.log_likelihood)
 
 
 def as_study(points, subjects, size, image="a"):
@@ -74,15 +76,13 @@ def test_gradient_matches_finite_differences(held, tilted):
     theta = np.array([2.2, 2.5, -1, -0.5, -2])
     numeric = [
         (
-            mixture.log_likelihood(sample, model, theta + step).value
-            - mixture.log_likelihood(sample, model, theta - step).value
+            log_likelihood(sample, model, theta + step).value
+            - log_likelihood(sample, model, theta - step).value
         )
         / 0.02
         for step in 0.01 * np.eye(len(theta))
     ]
-    np.testing.assert_allclose(
-        mixture.log_likelihood(sample, model, theta).gradient, numeric, atol=3e-3
-    )
+    np.testing.assert_allclose(log_likelihood(sample, model, theta).gradient, numeric, atol=3e-3)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def test_many_points_score_as_the_exact_estimator_does(monkeypatch):
     monkeypatch.setattr(binning, "MANY_POINTS", np.inf)
     exact = wb.fit(study)
     np.testing.assert_allclose(binned.log_likelihood, exact.log_likelihood, atol=0.005)
-    assert binned.fold_bandwidth[0].to_series().nunique() == binning.NESTED_GROUPS
+    assert binned.fold_bandwidth[0].to_series().nunique() == binning.FEW_SUBJECTS**2 // 24
 
 
 @pytest.mark.slow

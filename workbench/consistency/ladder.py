@@ -46,11 +46,12 @@ def ladder(
     steps = _steps(model)
     variants = {
         f"{step}, {validation}": options | {"validation": validation}
-        for validation in _VALIDATIONS
         for step, options in steps.items()
+        for validation in _VALIDATIONS
     }
     scores = ioc_variants(study, variants, metrics=metrics)
-    scores = unstack_scores(scores, {"validation": _VALIDATIONS, "step": list(steps)})
+    scores = unstack_scores(scores, {"step": list(steps), "validation": _VALIDATIONS})
+    scores = scores.transpose("validation", ...)
     estimators = f"{variants_in_words(steps)}, each with validation=loso and validation=nested"
     return with_estimators(scores, study, estimators, model)
 

@@ -9,7 +9,7 @@ import xarray as xr
 from workbench import schema
 from workbench.consistency.ioc import METRICS, ioc
 from workbench.density import wording
-from workbench.density.cached_fit import cached_fit
+from workbench.density.cached_fit import CachedFits, cached_fit
 from workbench.density.options import DEFAULT, check_settings
 from workbench.runtime import progress
 from workbench.schema import history
@@ -51,10 +51,14 @@ def fit_variant(study: xr.Dataset, variant: str | Mapping[str, Any] = "default")
     if isinstance(variant, str):
         schema.check_choice("variant", variant, VARIANTS)
         variant = VARIANTS[variant]
+    return cached_fit(study, **_options_of_fit(variant))
+
+
+def _options_of_fit(variant: Mapping[str, Any]) -> dict[str, Any]:
     options = dict(variant)
     if options.get("validation") == "upper":
         options["validation"] = "loso"
-    return cached_fit(schema.require_study(study), **options)
+    return options
 
 
 def ioc_variants(
@@ -95,10 +99,11 @@ def ioc_variants(
         variants = {name: VARIANTS[name] for name in names}
     study = schema.require_study(study)
     metrics = schema.check_names("A metric", metrics, METRICS)
+    fits = CachedFits(study, map(_options_of_fit, variants.values()))
 
     def score(variant: Mapping[str, Any]) -> xr.Dataset:
         held_out = variant.get("validation") != "upper"
-        return ioc(fit_variant(study, variant), metrics=metrics, held_out=held_out)
+        return ioc(fits.get(_options_of_fit(variant)), metrics=metrics, held_out=held_out)
 
     results = progress.in_steps(score, variants)
     scores = stack_scores(results, pd.Index(list(variants), name="variant", dtype=object))

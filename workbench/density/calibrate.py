@@ -9,6 +9,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.density import calibration, folds, wording
+from workbench.density.prepared import Prepared
 from workbench.runtime import chunks
 
 
@@ -37,11 +38,12 @@ def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
     >>> pictures.attrs["kind"], round(float(pictures[0].sum()), 3)
     ('density', 1.0)
     """
-    study = schema.without_steps(schema.require_study(study), "fit")
-    fixations = folds.gather(study)
+    prepared = Prepared(study)
+    study = prepared.study
+    fixations = prepared.fixations
     stacks = {}
     for name, one in schema.by_model(maps).items():
-        values = model_densities(study, fixations, one)
+        values = model_densities(prepared, one)
         is_plain = schema.kind_of(one) == "map"
         done = wording.CALIBRATION if is_plain else "They were normalised to sum to 1."
         attrs = schema.after_step(
@@ -54,8 +56,9 @@ def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
     return only
 
 
-def model_densities(study: xr.Dataset, fixations: folds.Fixations, model: xr.DataArray) -> da.Array:
+def model_densities(prepared: Prepared, model: xr.DataArray) -> da.Array:
     """One model's lazy densities on the study's images. Plain maps are read once, now."""
+    study = prepared.study
     maps = schema.align_maps(study, model, "model")
     sizes = schema.image_sizes(study)
     kind = schema.kind_of(model)
@@ -65,7 +68,7 @@ def model_densities(study: xr.Dataset, fixations: folds.Fixations, model: xr.Dat
 
     measures = [partial(_shrink, size) for size in sizes]
     coarse = chunks.measure_maps(measures, maps, stage="Reading maps")
-    calibrated = calibration.calibrated(study, fixations, coarse)
+    calibrated = calibration.calibrated(study, prepared.fixations, coarse, prepared.bias_grids)
     painters = [
         partial(_paint_calibrated, size, one) for size, one in zip(sizes, calibrated, strict=True)
     ]
@@ -85,5 +88,6 @@ def _shrink(size: np.ndarray, values: np.ndarray) -> np.ndarray:
 def _paint_calibrated(
     size: np.ndarray, calibrated: calibration.CalibratedMap, picture: np.ndarray
 ) -> None:
-    values = cv2.resize(calibrated.density(), size.tolist())
-    schema.image_area(picture, *size)[:] = values / values.sum(dtype=float)
+    area = schema.image_area(picture, *size)
+    cv2.resize(calibrated.density(), size.tolist(), area)
+    area *= np.float32(1 / cv2.sumElems(area)[0])

@@ -1,6 +1,6 @@
 """Fit fixation densities, and score them on held-out subjects."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,31 +9,20 @@ import xarray as xr
 from workbench import schema
 from workbench.density import folds, label, options, wording
 from workbench.density.calibrate import model_densities
-from workbench.density.center_bias import (
-    DIMS,
-    center_bias_at,
-    center_bias_grids,
-    given_grids,
-    lazy_grids,
-)
+from workbench.density.center_bias import DIMS, center_bias_at, given_grids, lazy_grids
 from workbench.density.compiled.batch import Batch
 from workbench.density.compiled.layout import background_column
 from workbench.density.components import CENTER_BIAS
 from workbench.density.folds import Fixations
 from workbench.density.model import best_tilt, with_model
-from workbench.density.solve import make_batch, solve
+from workbench.density.prepared import Prepared
+from workbench.density.solve import Solution, make_batch, solve
 from workbench.runtime import progress
 from workbench.schema import history
 
 MAX_POINTS = 1_000_000
 MAX_LOFO_POINTS = 5_000
-
-# What a fit adds to a study, and so what fitting it again replaces.
-_RESULTS = """
-    log_likelihood fixation_log_likelihood log_likelihood_without_model n_fixations n_subjects reason
-    bandwidth pilot_bandwidth alpha weight component fold_bandwidth fold_pilot_bandwidth fold_weight
-    fold center_bias baseline_bias model_density tilt fixations_checksum parameters_checksum
-""".split()
+SAME_SEARCH = ("nested", "loso")  # validations that give an image the same parameters
 
 
 def fit(
@@ -104,39 +93,82 @@ def fit(
     >>> fit.component.values.tolist()
     ['kde', 'uniform', 'center_bias']
     """
-    study = schema.require_study(study).drop_vars(_RESULTS, errors="ignore")
-    study = schema.without_steps(study, "fit")
+    (fitted,) = fit_each(
+        Prepared(study),
+        [validation],
+        kernel=kernel,
+        parameters=parameters,
+        components=components,
+        model=model,
+        tilt=tilt,
+        hold=hold,
+        center_bias=center_bias,
+    )
+    return fitted
+
+
+def fit_each(
+    prepared: Prepared,
+    validations: Sequence[str],
+    *,
+    kernel: str,
+    parameters: str,
+    components: Iterable[str],
+    model: xr.DataArray | None,
+    tilt: bool | None,
+    hold: Mapping[str, float | str] | None,
+    center_bias: xr.DataArray | None,
+) -> list[xr.Dataset]:
+    """As `fit`, for one validation, or for those of SAME_SEARCH at little more cost."""
+    study = prepared.study
     hold = dict(hold or {})
     exponents = options.tilt_exponents(tilt, hold.pop("tilt", None), model is not None)
     components = [components] if isinstance(components, str) else list(components)
-    asked = options.Settings(kernel, parameters, validation, components, hold)
+    asked = options.Settings(kernel, parameters, validations[0], components, hold)
     settings = options.check_settings(study, asked, model is not None)
+    most_points = MAX_LOFO_POINTS if settings.validation == "lofo" else MAX_POINTS
+    _check_size(study, prepared.fixations, most_points)
 
-    fixations = folds.gather(study)
-    _check_size(study, fixations, MAX_LOFO_POINTS if validation == "lofo" else MAX_POINTS)
-    batch = make_batch(study, fixations, settings)
-    with progress.reporting():
-        batch, backgrounds = _add_center_bias(batch, study, fixations, settings, center_bias)
-        if model is not None:
-            batch, of_model = _add_model(batch, study, fixations, model, exponents)
-            backgrounds |= of_model
-        solution = solve(batch, settings.parameters)
-
-        used = ["kde", *settings.components]
-        fitted = label.with_solution(study, fixations, solution, batch.mixture, used, backgrounds)
-        fitted.attrs = study.attrs | settings._asdict()
-        fitted = label.with_checksums(fitted, fixations)
-        if model is not None:
-            fitted["log_likelihood_without_model"] = "image", score_without_model(fitted)
-
-    method = [wording.method(settings)]
+    notes = []
     if center_bias is not None and "center_bias" in settings.components:
-        method.append("The centre bias was taken from an earlier fit.")
-    if model is not None:
-        method.append(wording.model_use(model, exponents, fitted["tilt"].values[0]))
+        notes.append("The centre bias was taken from an earlier fit.")
+    with progress.reporting():
+        batch, backgrounds = _batch_with_center_bias(prepared, settings, center_bias)
+        if model is not None:
+            batch, of_model = _add_model(batch, prepared, model, exponents)
+            backgrounds |= of_model
+            notes.append(wording.model_use(model, exponents, of_model["tilt"][1][0]))
+        solutions = solve(batch, settings.parameters, [one == "nested" for one in validations])
+        further = [backgrounds] * len(validations)
+        if model is not None:
+            scores = _scores_without_model(prepared, settings, validations, center_bias)
+            further = [backgrounds | {"log_likelihood_without_model": ("image", s)} for s in scores]
+    return [
+        _labelled(prepared, settings._replace(validation=validation), solution, variables, notes)
+        for validation, solution, variables in zip(validations, solutions, further, strict=True)
+    ]
+
+
+def _labelled(
+    prepared: Prepared,
+    settings: options.Settings,
+    solution: Solution,
+    further: dict[str, Any],
+    notes: list[str],
+) -> xr.Dataset:
+    """A solution as a fit, with `further` variables, and `notes` in its history."""
+    study = prepared.study
+    fixations = prepared.fixations
+    mixture = options.make_mixture(settings)
+    used = ["kde", *settings.components]
+    fitted = label.with_solution(study, fixations, solution, mixture, used, further)
+    fitted.attrs = study.attrs | settings._asdict()
+    fitted = label.with_checksums(fitted, fixations, prepared.checksum)
+
     held = folds.contents(fixations)
     degrees = schema.degrees_note(study)
-    attrs = schema.after_step(study, "fit", *method, held=held, degrees=degrees)
+    method = wording.method(settings)
+    attrs = schema.after_step(study, "fit", method, *notes, held=held, degrees=degrees)
     # A step of its own, since analyses that make many fits quote the method alone.
     coverage = [wording.coverage(held, fitted), label.one_observer_note(fitted)]
     coverage.append(schema.unaligned_sentence(study))
@@ -147,45 +179,57 @@ def fit(
 
 def score_without_model(fitted: xr.Dataset) -> np.ndarray:
     """Each image's log-likelihood under the same fit, with its model taken out of the mixture."""
-    settings = options.without_model(fitted.attrs)
-    plain = fit(fitted, center_bias=fitted.get("center_bias"), **settings._asdict())
-    return plain["log_likelihood"].values
+    settings = options.Settings(*(fitted.attrs[name] for name in options.Settings._fields))
+    (scores,) = _scores_without_model(
+        Prepared(fitted), settings, [settings.validation], fitted.get("center_bias")
+    )
+    return scores
 
 
-def _add_center_bias(
-    batch: Batch,
-    study: xr.Dataset,
-    fixations: Fixations,
+def _scores_without_model(
+    prepared: Prepared,
     settings: options.Settings,
-    given: xr.DataArray | None,
+    validations: Sequence[str],
+    center_bias: xr.DataArray | None,
+) -> list[np.ndarray]:
+    batch, _ = _batch_with_center_bias(prepared, options.without_model(settings), center_bias)
+    solutions = solve(batch, settings.parameters, [one == "nested" for one in validations])
+    return [folds.image_means(prepared.fixations, one.bits, len(batch.size)) for one in solutions]
+
+
+def _batch_with_center_bias(
+    prepared: Prepared, settings: options.Settings, given: xr.DataArray | None
 ) -> tuple[Batch, dict[str, Any]]:
     """The batch with the centre bias at its fixations, and the variable that the fit keeps."""
+    study = prepared.study
+    fixations = prepared.fixations
+    batch = make_batch(study, fixations, settings)
     is_used = "center_bias" in settings.components
     grids: Any
     if given is not None:
         grids = given_grids(given, study)
     elif is_used or study["x"].chunks is None:
-        grids = center_bias_grids(study, fixations)
+        grids = prepared.bias_grids
     else:
         grids = lazy_grids(study, fixations)
     if not is_used:  # kept all the same, so that selecting images leaves their information gain
         return batch, {"baseline_bias": (DIMS, grids)}
-    points = batch.points.copy()
-    points[:, background_column(CENTER_BIAS)] = center_bias_at(grids, fixations, batch.size)
-    return batch._replace(points=points), {"center_bias": (DIMS, grids)}
+    column = batch.points[:, background_column(CENTER_BIAS)]
+    if given is None:
+        column[:] = prepared.bias_at_fixations
+    else:
+        column[:] = center_bias_at(grids, fixations, batch.size)
+    return batch, {"center_bias": (DIMS, grids)}
 
 
 def _add_model(
-    batch: Batch,
-    study: xr.Dataset,
-    fixations: Fixations,
-    model: xr.DataArray,
-    exponents: list[float],
+    batch: Batch, prepared: Prepared, model: xr.DataArray, exponents: list[float]
 ) -> tuple[Batch, dict[str, Any]]:
     """The batch with the model at its fixations, and the variables that the fit keeps."""
-    maps = model_densities(study, fixations, model)
-    exponent = best_tilt(batch, fixations.position, maps, exponents, study.indexes["image"])
-    (batch,) = with_model(batch, fixations.position, maps, [exponent])
+    position = prepared.fixations.position
+    maps = model_densities(prepared, model)
+    exponent = best_tilt(batch, position, maps, exponents, prepared.study.indexes["image"])
+    (batch,) = with_model(batch, position, maps, [exponent])
     return batch, {
         "model_density": (("image", "row", "column"), maps),
         "tilt": ("image", np.full(len(maps), exponent)),

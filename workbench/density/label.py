@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import dask.array as da
 import numpy as np
 import xarray as xr
 
@@ -12,7 +13,7 @@ from workbench.density.compiled.mixture import Mixture, all_weights
 from workbench.density.components import COMPONENTS
 from workbench.density.solve import Solution
 from workbench.density.unpack import parameters_checksum
-from workbench.schema import fingerprints
+from workbench.schema import sparse
 
 _REASONS = np.array(["no fixations", "only one observer", ""], object)  # by the number of subjects
 
@@ -38,9 +39,11 @@ def with_solution(
     counts = np.bincount(fixations.image, minlength=images)
     subjects = np.bincount(fold_image, minlength=images)
 
-    def over_folds(values: np.ndarray) -> np.ndarray:
-        shape = (images, len(fixations.subjects))
-        return schema.pad(values, fold_image, fixations.subject[starts], shape)
+    shape = (images, len(fixations.subjects))
+    cells = np.ravel_multi_index((fold_image, fixations.subject[starts]), shape)
+
+    def over_folds(values: np.ndarray) -> np.ndarray | da.Array:
+        return sparse.spread(sparse.Table(cells, values, shape))
 
     own = _natural_units(solution.theta, mixture, components)
     of_folds = _natural_units(solution.fold_theta, mixture, components)
@@ -78,11 +81,10 @@ def _natural_units(theta: np.ndarray, mixture: Mixture, components: list[str]) -
     return _Parameters(bandwidth, pilot, weight)
 
 
-def with_checksums(fit: xr.Dataset, fixations: folds.Fixations) -> xr.Dataset:
+def with_checksums(
+    fit: xr.Dataset, fixations: folds.Fixations, of_fixations: np.ndarray
+) -> xr.Dataset:
     """Tie a finished fit to its fixations."""
-    of_fixations = fingerprints.of_fixations(
-        fixations.image, fixations.subject, fixations.position, schema.image_geometry(fit)
-    )
     return fit.assign(
         fixations_checksum=("image", of_fixations),
         parameters_checksum=("image", parameters_checksum(fit, fixations)),

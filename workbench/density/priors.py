@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from workbench.density.compiled import loops
-from workbench.density.compiled.batch import Batch, point_starts, take
-from workbench.density.compiled.layout import COUNT, FIRST_ODDS, PARAMETERS
+from workbench.density.compiled.batch import Batch, take
+from workbench.density.compiled.layout import FIRST_ODDS, PARAMETERS
 from workbench.density.compiled.search import Prior
 from workbench.density.components import BACKGROUNDS
 from workbench.density.dispatch import Runner, image_chunks
@@ -40,6 +40,11 @@ def flat_prior(degree: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> Prio
     return Prior(TYPICAL + degree, precision, lower, upper)
 
 
+def vague_prior(batch: Batch) -> Prior:
+    """A flat prior, with what is believed before any data."""
+    return batch.prior._replace(precision=batch.prior.precision + np.diag(TYPICAL_DOUBT**-2.0))
+
+
 def learn_prior(batch: Batch, pooling: str, run: Runner) -> Prior:
     """The prior for one of the choices of `fit`'s ``parameters``."""
     all_pinned = (batch.prior.lower == batch.prior.upper).all()
@@ -47,8 +52,7 @@ def learn_prior(batch: Batch, pooling: str, run: Runner) -> Prior:
         return batch.prior
     if pooling == "per_clip":
         # A clip's many frames outweigh this, but with it they need no scan for further peaks.
-        vague = batch.prior.precision + np.diag(TYPICAL_DOUBT**-2.0)
-        return batch.prior._replace(precision=vague)
+        return vague_prior(batch)
     if pooling == "global":
         return _global_prior(batch, run)
     return _hierarchical_prior(batch, run)
@@ -56,30 +60,34 @@ def learn_prior(batch: Batch, pooling: str, run: Runner) -> Prior:
 
 def _global_prior(batch: Batch, run: Runner) -> Prior:
     """Complete pooling: pin every image to the parameters with the best mean score."""
+    theta = best_shared(batch, starting_point(batch, run), run)
+    return batch.prior._replace(mean=theta, lower=theta, upper=theta)
+
+
+def best_shared(batch: Batch, start: np.ndarray, run: Runner) -> np.ndarray:
+    """Each image's theta at the peak of the mean score that is nearest to `start`, in degrees."""
     lower = batch.prior.lower - batch.degree
     upper = batch.prior.upper - batch.degree
-    fixations = np.add.reduceat(batch.points[:, COUNT], point_starts(batch)[:-1], dtype=float)
-    image_weight = 1 / (fixations * len(fixations))
 
     def loss(shared: np.ndarray) -> tuple[float, np.ndarray]:
         theta = np.clip(shared, lower, upper) + batch.degree
         found = run(loops.likelihoods, batch._replace(theta=theta), "Fitting shared parameters")
         is_free = (shared >= lower) & (shared <= upper) & (lower < upper)
+        image_weight = 1 / (found.fixations * len(theta))
         return -found.value @ image_weight, -image_weight @ np.where(is_free, found.gradient, 0)
 
     shared = minimize(
         loss,
-        _starting_point(batch, run),
+        start,
         jac=True,
         method="L-BFGS-B",
         bounds=np.column_stack([lower.min(axis=0), upper.max(axis=0)]),
         options={"ftol": 1e-8, "gtol": _FLAT_ENOUGH, "maxfun": 100},
     ).x
-    theta = np.clip(shared + batch.degree, batch.prior.lower, batch.prior.upper)
-    return batch.prior._replace(mean=theta, lower=theta, upper=theta)
+    return np.clip(shared + batch.degree, batch.prior.lower, batch.prior.upper)
 
 
-def _starting_point(batch: Batch, run: Runner) -> np.ndarray:
+def starting_point(batch: Batch, run: Runner) -> np.ndarray:
     """The median of a few images' own optima, which says which of the score's peaks to climb."""
     count = min(image_chunks(batch)[0].stop, _PILOT_IMAGES)  # fewer if they are costly
     few = take(batch, slice(0, count))._replace(nested=False)

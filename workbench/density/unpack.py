@@ -1,6 +1,7 @@
 """From a fit's variables back to one Density per image, checking that they still belong together."""
 
-from typing import NamedTuple
+import dataclasses
+from typing import Any, NamedTuple
 
 import dask
 import dask.array as da
@@ -9,11 +10,11 @@ import xarray as xr
 
 from workbench import schema
 from workbench.density import folds
-from workbench.density.center_bias import given_grids
+from workbench.density.center_bias import given_grids, without_nan
 from workbench.density.components import CENTER_BIAS, COMPONENTS, MODEL
 from workbench.density.evaluate import Density
 from workbench.runtime import scheduling
-from workbench.schema import fingerprints
+from workbench.schema import fingerprints, sparse
 
 _OF_IMAGES = ("bandwidth", "pilot_bandwidth", "weight")
 _OF_FOLDS = ("fold_bandwidth", "fold_pilot_bandwidth", "fold_weight")
@@ -38,7 +39,7 @@ def unpack(fit: xr.Dataset) -> Unpacked:
     biases = np.ones((images, 1, 1), np.float32)
     if values["weight"][:, CENTER_BIAS].any():
         schema.require(fit, ["center_bias"], _WHOLE_FIT)
-        biases = np.nan_to_num(given_grids(fit["center_bias"], fit))
+        biases = without_nan(given_grids(fit["center_bias"], fit))
     if values["weight"][:, MODEL].any() or values["tilt"].any():
         _check_model(fit)
 
@@ -82,8 +83,8 @@ def _folds(fit: xr.Dataset, fixations: folds.Fixations) -> np.ndarray:
     return fold[fixations.subject]
 
 
-def _parameters(fit: xr.Dataset) -> dict[str, np.ndarray]:
-    """The fit's parameters by name, with a weight for every one of COMPONENTS."""
+def _parameters(fit: xr.Dataset) -> dict[str, Any]:
+    """The fit's parameters as arrays or sparse tables, with a weight for all COMPONENTS."""
     schema.require(fit, [*_OF_IMAGES, *_OF_FOLDS], _WHOLE_FIT)
     components = fit.indexes.get("component")
     if components is None or not set(components) <= set(COMPONENTS):
@@ -92,22 +93,32 @@ def _parameters(fit: xr.Dataset) -> dict[str, np.ndarray]:
         raise ValueError("The fit was filtered by fold or component. Use it whole, or fit again.")
 
     names = [name for name in (*_OF_IMAGES, *_OF_FOLDS, "tilt") if name in fit]
-    values = {name: fit.variables[name].data for name in names}
-    if any(isinstance(array, da.Array) for array in values.values()):
-        (values,) = dask.compute(values, optimize_graph=False, **scheduling.local())
+    values = {name: _array_or_table(fit.variables[name]) for name in names}
+    if lazy := {name: array for name, array in values.items() if isinstance(array, da.Array)}:
+        values |= dask.compute(lazy, optimize_graph=False, **scheduling.local())[0]
 
     # Joining fits with different mixtures leaves NaN for what one of them lacks.
     values["tilt"] = np.nan_to_num(values.get("tilt", np.zeros(fit.sizes["image"])))
     used = [COMPONENTS.index(name) for name in components]
     for name in ("weight", "fold_weight"):
-        weight = np.zeros((*values[name].shape[:-1], len(COMPONENTS)))
-        weight[..., used] = np.nan_to_num(values[name])
-        values[name] = weight
+        values[name] = _for_all_components(values[name], used)
     return values
 
 
+def _array_or_table(variable: xr.Variable) -> Any:
+    return sparse.table_of(variable) if sparse.is_sparse(variable) else variable.data
+
+
+def _for_all_components(weight: np.ndarray | sparse.Table, used: list[int]) -> Any:
+    if isinstance(weight, sparse.Table):
+        return dataclasses.replace(weight, values=_for_all_components(weight.values, used))
+    result = np.zeros((*weight.shape[:-1], len(COMPONENTS)))
+    result[..., used] = np.nan_to_num(weight)
+    return result
+
+
 def _checksum(
-    fit: xr.Dataset, values: dict[str, np.ndarray], fixations: folds.Fixations, fold: np.ndarray
+    fit: xr.Dataset, values: dict[str, Any], fixations: folds.Fixations, fold: np.ndarray
 ) -> np.ndarray:
     def of_parameters(bandwidth: np.ndarray, pilot: np.ndarray, weight: np.ndarray) -> np.ndarray:
         # A weight of 0 adds nothing, so that a new component leaves stored checksums valid.

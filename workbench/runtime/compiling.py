@@ -10,7 +10,7 @@ from typing import Any
 import numba
 import numba.extending
 
-from workbench.runtime import code_cache, code_sources
+from workbench.runtime import code_cache, code_linking, code_sources
 
 
 def cached_njit(**options: Any) -> Callable[..., Any]:
@@ -20,7 +20,7 @@ def cached_njit(**options: Any) -> Callable[..., Any]:
         if numba.config.DISABLE_JIT:
             return function
         code_sources.record(function, __file__)
-        dispatcher = numba.njit(**options)(function)
+        dispatcher = numba.njit(no_cfunc_wrapper=True, **options)(function)
         code_cache.attach(dispatcher)
         return dispatcher
 
@@ -34,10 +34,19 @@ compiled = cached_njit(nogil=True, error_model="numpy")
 reordered = cached_njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 
-def inlined(function: Callable[..., Any]) -> Any:
-    """For a small helper that is compiled into its callers, and so cached with them."""
+def helper(function: Callable[..., Any], *, inline: bool = False) -> Any:
+    """For a function that only compiled code calls. It is compiled and cached with its callers.
+
+    That takes a fraction of the time. To call one from Python, use ``compiled(function)``.
+    """
     code_sources.record(function, __file__)
-    return numba.njit(forceinline=True, error_model="numpy")(function)
+    code_linking.register(function, inline=inline)
+    return function
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """For a small `helper` that must not cost a call."""
+    return helper(function, inline=True)
 
 
 def intrinsic(function: Callable[..., Any]) -> Any:

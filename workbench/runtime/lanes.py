@@ -27,6 +27,7 @@ store = _operations.store
 splat = _operations.splat
 maximum = _operations.maximum
 total = _operations.total
+largest = _operations.largest
 _add_to_exponent = _operations.add_to_exponent
 _biased_exponent = _operations.biased_exponent
 

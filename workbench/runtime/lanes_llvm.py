@@ -10,7 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from workbench.runtime.compiling import intrinsic
 from workbench.runtime.lanes_numpy import LANES, MANTISSA_BITS
@@ -124,6 +124,19 @@ def total(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def largest(_: Any, value: Any) -> Any:
+    """The largest of the lanes."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        function_type = ir.FunctionType(ir.FloatType(), [_FLOATS])
+        name = f"llvm.vector.reduce.fmax.v{LANES}f32"
+        reduce = cgutils.get_or_insert_function(builder.module, function_type, name)
+        return builder.call(reduce, [vector])
+
+    return _on_vectors(types.float32(value), emit)
+
+
+@intrinsic
 def add_to_exponent(_: Any, value: Any, rounded: Any) -> Any:
     """Multiply by 2**k, where the integer k is in the low bits of `rounded`."""
 
@@ -153,17 +166,15 @@ def _define_operator(instruction: str, *operators: Any) -> None:
         # "contract" lets a product and a sum become one fused instruction.
         return getattr(builder, instruction)(left, right, flags=["contract"])
 
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        return _on_vectors(_lanes(left, right), emit)
+    def result_type(left: Any, right: Any) -> Any:
+        return _lanes if _lanes in (left, right) else None
 
-    def implementation_for(left, right):  # type: ignore[no-untyped-def]  # numba compares annotations
-        if _lanes not in (left, right):
-            return None
-        return lambda left, right: apply(left, right)
-
+    _, generate = _on_vectors(None, emit)
+    # Unlike numba's `overload`, this compiles no function for each pair of types.
     for function in operators:
-        overload(function)(implementation_for)
+        type_callable(function)(lambda _: result_type)
+        for operands in ((_lanes, _lanes), (_lanes, types.Number), (types.Number, _lanes)):
+            lower_builtin(function, *operands)(generate)
 
 
 _define_operator("fadd", operator.add, operator.iadd)

@@ -94,6 +94,11 @@ def total(value: Vector) -> np.float32:
     return value.values.sum()
 
 
+def largest(value: Vector) -> np.float32:
+    """The largest of the lanes."""
+    return np.nanmax(value.values)
+
+
 def add_to_exponent(value: Vector, rounded: Vector) -> Vector:
     """Multiply by 2**k, where the integer k is in the low bits of `rounded`."""
     k = rounded.values.view(np.uint32) << MANTISSA_BITS

@@ -92,9 +92,9 @@ def test_load_refuses_what_it_cannot_read(study, tmp_path):
         wb.load(tmp_path)
     wb.save(study, tmp_path / "a.zarr")
     header = json.loads((tmp_path / "a.zarr/zarr.json").read_text())
-    header["attributes"]["workbench_store"]["format"] = 3
+    header["attributes"]["workbench_store"]["format"] = 4
     (tmp_path / "a.zarr/zarr.json").write_text(json.dumps(header))
-    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
+    with pytest.raises(ValueError, match=r"format 4.*Upgrade"):
         wb.load(tmp_path / "a.zarr")
 
 

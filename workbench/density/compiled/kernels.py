@@ -17,6 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.density.compiled.layout import (
+    ALONE,
+    CELL,
     COUNT,
     FIRST_TILT_TERM,
     LIFT,
@@ -25,11 +27,12 @@ from workbench.density.compiled.layout import (
     X,
     Y,
 )
-from workbench.runtime.compiling import compiled, inlined
+from workbench.runtime.compiling import helper, inlined
 from workbench.runtime.lanes import (
     LANES,
     Lanes,
     exp2,
+    largest,
     load,
     log2,
     maximum,
@@ -42,10 +45,16 @@ from workbench.runtime.lanes import (
 
 LN2 = math.log(2.0)
 
+# A fold's role in a sample.
+LEFT_OUT = 0
+SCORED = 1  # by all the other folds that are not left out
+ONLY_KERNELS = 2  # it helps to score others
+
 # The rows of held_out_kde's result.
 LOG_KDE = 0
 BY_BANDWIDTH = 1
 BY_PILOT = 2
+_SHIFT = 3  # log2 of what a very small KDE was divided by
 
 # The rows of the array `kernels`, which describes each fixation's kernel in the current fold.
 _IN_TRAINING = 0  # its count, or 0 while it is held out
@@ -56,7 +65,9 @@ _PEAK = 4  # log2 of its height: s_j, less a tilt's rescaling
 _PEAK_SLOPE = 5
 _MASS = 6
 _MASS_SLOPE = 7
-_KERNEL_ROWS = 8
+_LOG_COUNT = 8
+_HEIGHT = 9  # _PEAK and _LOG_COUNT together, or far below all others while it is held out
+_KERNEL_ROWS = 10
 
 # The first axis of the pilot's sums.
 _VALUE = 0
@@ -67,33 +78,70 @@ _UNDERFLOW = 2.0**-40
 
 
 class Sample(NamedTuple):
-    """One image's fixations, fold after fold, laid out for vector instructions."""
+    """One image's scored folds, and then its other kernels, laid out for vector instructions."""
 
     points: np.ndarray  # float32 over (quantity, fixation), padded to whole vectors
-    starts: np.ndarray  # where each fold begins, and where the last one ends
+    starts: np.ndarray  # where each scored fold begins, and where the last one ends
+    length: int  # of all the points, without the padding
     width: float
     height: float
 
 
-@compiled
+@helper
 def make_sample(
-    points: np.ndarray, starts: np.ndarray, size: np.ndarray, used: np.ndarray
+    points: np.ndarray, starts: np.ndarray, size: np.ndarray, roles: np.ndarray
 ) -> Sample:
-    """Gather the `used` folds among those that `starts` marks in points over (fixation, quantity)."""
-    quantities = points.shape[1]
-    gathered = np.zeros((quantities, padded(starts[-1] - starts[0])), np.float32)
-    new_starts = np.zeros(len(starts), np.int64)
+    """Gather the folds that `starts` marks in points over (fixation, quantity), by their roles.
+
+    Points that are only kernels become one if they have the same CELL.
+    """
+    first = starts[0]
+    place = filled(starts[-1] - first, -1)  # of each point in the sample
+    place_of_cell = filled(len(place), -1)
+    new_starts = filled(len(starts), 0)
     folds = 0
+    length = 0
     for fold in range(len(starts) - 1):
-        if not used[fold]:
-            continue
-        count = starts[fold + 1] - starts[fold]
-        for quantity in range(quantities):
-            for k in range(count):
-                gathered[quantity, new_starts[folds] + k] = points[starts[fold] + k, quantity]
-        new_starts[folds + 1] = new_starts[folds] + count
-        folds += 1
-    return Sample(gathered, new_starts[: folds + 1], size[0], size[1])
+        if roles[fold] == SCORED:
+            for i in range(starts[fold], starts[fold + 1]):
+                place[i - first] = length
+                length += 1
+            folds += 1
+            new_starts[folds] = length
+
+    for fold in range(len(starts) - 1):
+        if roles[fold] == ONLY_KERNELS:
+            for i in range(starts[fold], starts[fold + 1]):
+                cell = np.int64(points[i, CELL])
+                if cell == ALONE or place_of_cell[cell] < 0:
+                    place_of_cell[cell] = length
+                    length += 1
+                place[i - first] = place_of_cell[cell]
+
+    gathered = np.zeros((points.shape[1], padded(length)), np.float32)
+    for i in range(len(place)):
+        if place[i] >= 0:
+            _add_point(gathered, place[i], points, first + i)
+    return Sample(gathered, new_starts[: folds + 1], length, size[0], size[1])
+
+
+@inlined
+def _add_point(merged: np.ndarray, place: int, points: np.ndarray, i: int) -> None:
+    """Take point i into a running mean, which is a column of `merged`."""
+    count = merged[COUNT, place] + points[i, COUNT]
+    share = points[i, COUNT] / count
+    for quantity in range(points.shape[1]):
+        merged[quantity, place] += (points[i, quantity] - merged[quantity, place]) * share
+    merged[COUNT, place] = count
+
+
+@helper
+def filled(count: int, value: int) -> np.ndarray:
+    """As ``np.full``, which takes longer to compile."""
+    result = np.empty(count, np.int64)
+    for n in range(count):
+        result[n] = value
+    return result
 
 
 @inlined
@@ -109,9 +157,24 @@ def _clip(value: Lanes, lowest: float, highest: float) -> Lanes:
     return 0.0 - maximum(0.0 - maximum(value, lowest), -highest)
 
 
-@compiled
+@inlined
+def _pilot_part(
+    points: np.ndarray, j: int, first: int, end: int, falloff: float
+) -> tuple[Lanes, Lanes]:
+    """What a run of points adds to the pilot and to its slope, at each of the points from j on."""
+    part = splat(0)
+    slope = splat(0)
+    for k in range(first, end):
+        power = _squared_distance(points, j, k) * falloff
+        kernel = exp2(power) * points[COUNT, k]
+        part += kernel
+        slope += kernel * power
+    return part, slope
+
+
+@helper
 def _pilot_sums(sample: Sample, pilot_bandwidth: float) -> np.ndarray:
-    """Each fold's part of the pilot and of its slope at every point, then their totals.
+    """Each scored fold's part of the pilot and of its slope at every point, then their totals.
 
     Subtracting a fold's part from the total rebuilds the pilot without it, so all the folds
     together cost one pass over the pairs.
@@ -121,17 +184,10 @@ def _pilot_sums(sample: Sample, pilot_bandwidth: float) -> np.ndarray:
     folds = len(starts) - 1
     falloff = -0.5 / (LN2 * pilot_bandwidth**2)
     sums = np.empty((2, folds + 1, points.shape[1]), np.float32)
-    for j in range(0, starts[-1], LANES):
-        whole = splat(0)
-        whole_slope = splat(0)
+    for j in range(0, sample.length, LANES):
+        whole, whole_slope = _pilot_part(points, j, starts[-1], sample.length, falloff)
         for fold in range(folds):
-            part = splat(0)
-            slope = splat(0)
-            for k in range(starts[fold], starts[fold + 1]):
-                power = _squared_distance(points, j, k) * falloff
-                kernel = exp2(power) * points[COUNT, k]
-                part += kernel
-                slope += kernel * power
+            part, slope = _pilot_part(points, j, starts[fold], starts[fold + 1], falloff)
             store(sums, (_VALUE, fold, j), part)
             store(sums, (_SLOPE, fold, j), slope)
             whole += part
@@ -193,7 +249,7 @@ def _tilt_rescaling(points: np.ndarray, j: int, place: Lanes) -> tuple[Lanes, La
     return value, derivative * in_range
 
 
-@compiled
+@helper
 def _shape_kernels(kernels: np.ndarray, sample: Sample, bandwidth: float) -> None:
     """Set each kernel's falloff, peak and mass from its sharpness."""
     is_tilted = len(sample.points) > LIFT
@@ -202,7 +258,7 @@ def _shape_kernels(kernels: np.ndarray, sample: Sample, bandwidth: float) -> Non
     stretch = 2 / math.log2(TILT_WIDTHS[1] / TILT_WIDTHS[0])
     typical_place = (math.log2(bandwidth) - narrowest) * stretch - 1
 
-    for j in range(0, sample.starts[-1], LANES):
+    for j in range(0, sample.length, LANES):
         sharpness = load(kernels, (_SHARPNESS, j))
         inverse = exp2(0.5 * sharpness) * (1 / bandwidth)
         across, across_slope = _mass_on_axis(load(sample.points, (X, j)), sample.width, inverse)
@@ -224,7 +280,7 @@ def _shape_kernels(kernels: np.ndarray, sample: Sample, bandwidth: float) -> Non
 
 @inlined
 def _kernel_sums(
-    points: np.ndarray, kernels: np.ndarray, heights: np.ndarray, count: int, i: int, shift: float
+    points: np.ndarray, kernels: np.ndarray, count: int, i: int, shift: float
 ) -> tuple[float, float, float]:
     """The kernels' sum at point i over 2**shift, and its slopes by both bandwidths."""
     value = splat(0)
@@ -232,7 +288,7 @@ def _kernel_sums(
     by_pilot = splat(0)
     for j in range(0, count, LANES):
         power = _squared_distance(points, j, i) * load(kernels, (_FALLOFF, j))
-        kernel = exp2(power + load(heights, j) - shift)
+        kernel = exp2(power + load(kernels, (_HEIGHT, j)) - shift)
         slope = kernel * (power * (-2 * LN2) + load(kernels, (_PEAK_SLOPE, j)))
         value += kernel
         by_bandwidth += slope
@@ -241,24 +297,18 @@ def _kernel_sums(
 
 
 @inlined
-def _largest_power(
-    points: np.ndarray, kernels: np.ndarray, heights: np.ndarray, count: int, i: int
-) -> float:
+def _largest_power(points: np.ndarray, kernels: np.ndarray, count: int, i: int) -> float:
     """log2 of the largest kernel at point i."""
     best = splat(-_EXCLUDED)
     for j in range(0, count, LANES):
         power = _squared_distance(points, j, i) * load(kernels, (_FALLOFF, j))
-        best = maximum(best, power + load(heights, j))
-    each_lane = np.empty(LANES, np.float32)
-    store(each_lane, 0, best)
-    return each_lane.max()
+        best = maximum(best, power + load(kernels, (_HEIGHT, j)))
+    return largest(best)
 
 
 @inlined
-def _training_mass(
-    kernels: np.ndarray, log_counts: np.ndarray, heights: np.ndarray, count: int
-) -> tuple[float, float, float]:
-    """The training kernels' mass, and its log's slopes by both bandwidths. Also sets `heights`."""
+def _training_mass(kernels: np.ndarray, count: int) -> tuple[float, float, float]:
+    """The training kernels' mass, and its log's slopes by both bandwidths. Also sets _HEIGHT."""
     masses = splat(0)
     slopes = splat(0)
     pilot_slopes = splat(0)
@@ -268,79 +318,70 @@ def _training_mass(
         slope = used * load(kernels, (_MASS_SLOPE, j))
         slopes += slope
         pilot_slopes += slope * load(kernels, (_SENSITIVITY, j))
-        height = load(kernels, (_PEAK, j)) + load(log_counts, j)
+        height = load(kernels, (_PEAK, j)) + load(kernels, (_LOG_COUNT, j))
         held_out = maximum(1.0 - used, 0.0)  # 1 or 0, as lanes cannot branch
-        store(heights, j, height - held_out * _EXCLUDED)
+        store(kernels, (_HEIGHT, j), height - held_out * _EXCLUDED)
     mass = total(masses)
     return mass, total(slopes) / mass, total(pilot_slopes) / mass
 
 
-@compiled
+@helper
 def held_out_kde(
-    sample: Sample, bandwidth: float, pilot_bandwidth: float, scored: np.ndarray, exact_tails: bool
+    sample: Sample, bandwidth: float, pilot_bandwidth: float, exact_tails: bool
 ) -> np.ndarray:
-    """Rows LOG_KDE, BY_BANDWIDTH and BY_PILOT at each fixation, from the other folds' fixations.
+    """Rows LOG_KDE, BY_BANDWIDTH and BY_PILOT at each scored fixation, from the other folds.
 
-    The last two are the slopes of ln kde. A NaN `pilot_bandwidth` means fixed kernels. Only the
-    `scored` folds get values. Without `exact_tails`, values far below any background component
-    stop at about -100 bits.
+    The last two are the slopes of ln kde. A NaN `pilot_bandwidth` means fixed kernels. Without
+    `exact_tails`, values far below any background component stop at about -100 bits.
     """
     points = sample.points
     starts = sample.starts
-    count = starts[-1]
-    columns = points.shape[1]
-    kernels = np.zeros((_KERNEL_ROWS, columns), np.float32)
-    heights = np.empty(columns, np.float32)
-    shifts = np.zeros(columns, np.float32)
-    log_counts = np.empty(columns, np.float32)
-    result = np.ones((3, columns), np.float32)
+    count = sample.length
+    kernels = np.zeros((_KERNEL_ROWS, points.shape[1]), np.float32)
+    result = np.zeros((_SHIFT + 1, points.shape[1]), np.float32)
     for j in range(0, count, LANES):
         store(kernels, (_IN_TRAINING, j), load(points, (COUNT, j)))
-        store(log_counts, j, log2(maximum(load(points, (COUNT, j)), 1.0)))
+        store(kernels, (_LOG_COUNT, j), log2(maximum(load(points, (COUNT, j)), 1.0)))
+        store(result, (LOG_KDE, j), splat(1))
 
     adaptive = not math.isnan(pilot_bandwidth)
     if adaptive:
         sums = _pilot_sums(sample, pilot_bandwidth)
-    else:
-        _shape_kernels(kernels, sample, bandwidth)
     peak = sample.width * sample.height / (2 * math.pi * bandwidth**2)
 
     for fold in range(len(starts) - 1):
-        if not scored[fold]:
-            continue
         first = starts[fold]
         end = starts[fold + 1]
-        kernels[_IN_TRAINING, first:end] = 0
+        for i in range(first, end):
+            kernels[_IN_TRAINING, i] = 0
         if adaptive:
             _adapt(kernels, sums, fold, count)
+        if adaptive or fold == 0:  # fixed kernels are the same in every fold
             _shape_kernels(kernels, sample, bandwidth)
-        mass, mass_by_bandwidth, mass_by_pilot = _training_mass(kernels, log_counts, heights, count)
+        mass, mass_by_bandwidth, mass_by_pilot = _training_mass(kernels, count)
         scale = peak / mass
 
         for i in range(first, end):
-            value, by_bandwidth, by_pilot = _kernel_sums(points, kernels, heights, count, i, 0.0)
+            value, by_bandwidth, by_pilot = _kernel_sums(points, kernels, count, i, 0.0)
             if exact_tails and value < _UNDERFLOW:
-                shifts[i] = _largest_power(points, kernels, heights, count, i)
-                value, by_bandwidth, by_pilot = _kernel_sums(
-                    points, kernels, heights, count, i, shifts[i]
-                )
+                shift = np.float64(_largest_power(points, kernels, count, i))
+                value, by_bandwidth, by_pilot = _kernel_sums(points, kernels, count, i, shift)
+                result[_SHIFT, i] = shift
             result[LOG_KDE, i] = value * scale  # its logarithm is taken below, in lanes
             result[BY_BANDWIDTH, i] = by_bandwidth / value - mass_by_bandwidth
             result[BY_PILOT, i] = by_pilot / value - mass_by_pilot
             kernels[_IN_TRAINING, i] = points[COUNT, i]
 
     is_tilted = len(points) > LIFT
-    for j in range(0, count, LANES):
-        log_kde = log2(load(result, (LOG_KDE, j))) + load(shifts, j)
+    for j in range(0, starts[-1], LANES):
+        log_kde = log2(load(result, (LOG_KDE, j))) + load(result, (_SHIFT, j))
         if is_tilted:
             log_kde = log_kde + load(points, (LIFT, j))
         store(result, (LOG_KDE, j), log_kde)
     return result
 
 
-@compiled
+@helper
 def pilot_density(sample: Sample, pilot_bandwidth: float) -> np.ndarray:
     """The unnormalised pilot of all the sample's fixations, at each of them."""
-    count = sample.starts[-1]
-    one_fold = Sample(sample.points, np.array([0, count]), sample.width, sample.height)
-    return _pilot_sums(one_fold, pilot_bandwidth)[_VALUE, -1, :count].astype(np.float64)
+    return _pilot_sums(sample, pilot_bandwidth)[_VALUE, -1, : sample.length]

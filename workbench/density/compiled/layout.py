@@ -8,11 +8,13 @@ BACKGROUND_COUNT = len(BACKGROUNDS)
 X = 0
 Y = 1
 COUNT = 2  # how many fixations it stands for, which is 1 unless it was merged
-FIRST_BACKGROUND = 3  # then each background's density there, over uniform
+CELL = 3  # among its image's, if it may be merged with other subjects' points: see binning
+FIRST_BACKGROUND = 4  # then each background's density there, over uniform
 LIFT = FIRST_BACKGROUND + BACKGROUND_COUNT  # only with tilted kernels: see density.tilt
 FIRST_TILT_TERM = LIFT + 1
 TILT_TERMS = 10
 TILT_WIDTHS = (1 / 400, 1 / 2)  # the kernel widths that those terms cover, in longer sides
+ALONE = -1  # as the CELL of a point that may not
 
 # The parameter vector theta holds natural logarithms.
 BANDWIDTH = 0  # in pixels

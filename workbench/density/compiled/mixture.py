@@ -31,8 +31,8 @@ from workbench.density.compiled.layout import (
     PILOT,
 )
 from workbench.density.components import BACKGROUNDS, KDE
-from workbench.runtime.compiling import compiled
-from workbench.runtime.lanes import LANES, exp2, load, log2, maximum, splat, store, total
+from workbench.runtime.compiling import compiled, helper
+from workbench.runtime.lanes import LANES, exp2, load, log2, maximum, padded, splat, store, total
 
 _HAS_FLOOR = np.array([background.has_floor for background in BACKGROUNDS])
 _LOG_ZERO = -1e30
@@ -53,7 +53,7 @@ class Likelihood(NamedTuple):
     curvature: np.ndarray  # the negative Hessian, approximately
 
 
-@compiled
+@helper
 def weights(theta: np.ndarray, held: np.ndarray) -> np.ndarray:
     """The components' weights: the fitted ones share what the pinned ones leave, by their odds."""
     result = held.copy()
@@ -71,21 +71,26 @@ def weights(theta: np.ndarray, held: np.ndarray) -> np.ndarray:
     return result
 
 
-@compiled
 def all_weights(thetas: np.ndarray, held: np.ndarray) -> np.ndarray:
     """The components' weights for each row of `thetas`."""
     result = np.empty((len(thetas), len(held)))
-    for row in range(len(thetas)):
-        for k, weight in enumerate(weights(thetas[row], held)):
-            result[row, k] = weight
+    _fill_weights(thetas, held, result)
     return result
 
 
 @compiled
+def _fill_weights(thetas: np.ndarray, held: np.ndarray, result: np.ndarray) -> None:
+    for row in range(len(thetas)):
+        weight = weights(thetas[row], held)
+        for k in range(len(held)):
+            result[row, k] = weight[k]
+
+
+@helper
 def fixation_scores(
-    sample: Sample, mixture: Mixture, theta: np.ndarray, scored: np.ndarray
+    sample: Sample, mixture: Mixture, theta: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each fixation's held-out score in bits, and the gradient by theta of that score in nats."""
+    """Each scored fixation's held-out score in bits, and its gradient by theta in nats."""
     weight = weights(theta, mixture.held)
     background_weight = weight[1:]
     floor = 0.0
@@ -93,15 +98,14 @@ def fixation_scores(
         if _HAS_FLOOR[k]:
             floor += background_weight[k]
     pilot_bandwidth = math.exp(theta[PILOT]) if mixture.adaptive else math.nan
-    kde = held_out_kde(sample, math.exp(theta[BANDWIDTH]), pilot_bandwidth, scored, floor <= 1e-9)
+    kde = held_out_kde(sample, math.exp(theta[BANDWIDTH]), pilot_bandwidth, floor <= 1e-9)
 
     # Lanes cannot branch, so a pinned component is taken out of the sums by a factor of 0.
-    is_fitted = np.zeros(len(weight))
+    is_fitted = np.empty(len(weight))
     fitted_weight = 1e-300
     for k in range(len(weight)):
-        if math.isnan(mixture.held[k]):
-            is_fitted[k] = 1.0
-            fitted_weight += weight[k]
+        is_fitted[k] = math.isnan(mixture.held[k])
+        fitted_weight += is_fitted[k] * weight[k]
     share = np.empty(BACKGROUND_COUNT)
     for k in range(BACKGROUND_COUNT):
         share[k] = is_fitted[1 + k] * background_weight[k] / fitted_weight
@@ -137,22 +141,21 @@ def fixation_scores(
             r = background_weight[k] * load(sample.points, (FIRST_BACKGROUND + k, i)) * inverse_p
             store(slopes, (FIRST_ODDS + k, i), r * is_fitted[1 + k] - r_fitted * share[k])
 
-    for i in range(sample.starts[-1], len(scores)):  # the padding
+    for i in range(sample.starts[-1], padded(sample.starts[-1])):  # the rest of the last vector
         scores[i] = 0
         for k in range(PARAMETERS):
             slopes[k, i] = 0
     return scores, slopes
 
 
-@compiled
+@helper
 def log_likelihood(sample: Sample, mixture: Mixture, theta: np.ndarray) -> Likelihood:
-    """The held-out score, summed over the image's fixations.
+    """The held-out score, summed over the scored fixations.
 
     The curvature is the sum of the fixations' squared gradients. For log odds the exact Hessian has
     a further term the size of the gradient, which matters when a weight is near zero.
     """
-    every_fold = np.ones(len(sample.starts), np.bool_)
-    scores, slopes = fixation_scores(sample, mixture, theta, every_fold)
+    scores, slopes = fixation_scores(sample, mixture, theta)
     count = sample.starts[-1]
     times = sample.points[COUNT]
     value = 0.0

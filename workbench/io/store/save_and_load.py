@@ -20,7 +20,7 @@ import zarr
 
 from workbench import schema
 from workbench.io.filenames import is_clutter, portable_names
-from workbench.io.store import format_1
+from workbench.io.store import format_1, packing
 from workbench.io.store.manifest import (
     MARK,
     CheckedStore,
@@ -34,7 +34,8 @@ from workbench.io.store.manifest import (
 )
 from workbench.runtime import scheduling
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+_WITHOUT_PACKING = 2  # the format of a store that has no use for what 3 added
 
 
 def save(result: xr.Dataset | xr.DataArray, path: str | PathLike[str]) -> None:
@@ -121,7 +122,7 @@ def load(path: str | PathLike[str]) -> Any:
         stored = format_1.with_checksum(stored)
     else:
         check_sizes(source, mark["files"])
-        stored = _read(source, mark, mark["files"])
+        stored = packing.unpacked(_read(source, mark, mark["files"]), mark.get("packed", {}))
     dataset = schema.finish(stored)
     dataset.attrs = stored.attrs
     return dataset[mark["array"]] if mark["array"] else dataset
@@ -225,6 +226,7 @@ def _storable(result: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, dict[str, 
     else:
         array_name = None
         dataset = result
+    dataset, shapes = packing.packed(dataset)
     labels = [str(label) for label in dataset.variables]
     # Of X and x, the one in lower case keeps its name, as all of ours are.
     lower_first = sorted(labels, key=lambda label: not label.islower())
@@ -235,12 +237,13 @@ def _storable(result: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, dict[str, 
     }
     coords = [names[str(label)] for label in dataset.coords]
     mark = {
-        "format": FORMAT_VERSION,
+        "format": FORMAT_VERSION if shapes else _WITHOUT_PACKING,
         "id": uuid.uuid4().hex,
         "array": array_name,
         "variables": list(variables),
         "labels": labels,
         "coords": coords,
+        "packed": shapes,
     }
     # xarray lists coordinates with spaces between them, so only the mark can name one with a space.
     listed = [name for name in coords if " " not in name]
