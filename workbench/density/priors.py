@@ -121,7 +121,7 @@ def _hierarchical_prior(batch: Batch, run: Runner) -> Prior:
 
     def as_prior(beliefs: _Beliefs) -> Prior:
         # Weakening the likelihood by EVIDENCE is the same as strengthening the prior.
-        precision = np.linalg.inv(beliefs.covariance) / EVIDENCE
+        precision = _inverses(beliefs.covariance) / EVIDENCE
         return Prior(beliefs.mean + batch.degree, precision, lower, upper)
 
     spread = np.diag(TYPICAL_SPREAD**2)
@@ -167,20 +167,48 @@ def _solve_linear_model(J: np.ndarray, h: np.ndarray, S: np.ndarray) -> _Beliefs
     held-out subject, even in a study of a few images.
     """
     D = np.diag(TYPICAL_DOUBT**-2.0)
+    # From here on the images are the last axis.
+    identity = np.eye(PARAMETERS)[:, :, None]
+    J_and_h = np.dstack([J, h]).transpose(1, 2, 0).copy()
+    J = J_and_h[:, :-1]
     for _ in range(_SPREAD_UPDATES):
-        discount = np.linalg.inv(np.eye(PARAMETERS) + J @ S)
-        A = discount @ J
-        b = np.matvec(discount, h)
-        total_A = A.sum(axis=0) + D
-        total_b = b.sum(axis=0) + D @ TYPICAL
+        variance = np.diag(S)
+        solved = _solve_each(identity + J * variance[:, None], J_and_h)
+        A = solved[:, :-1]
+        b = solved[:, -1]
+        total_A = A.sum(axis=-1) + D
+        total_b = b.sum(axis=-1) + D @ TYPICAL
         mu = np.linalg.solve(total_A, total_b)
 
-        variance = np.diag(S)
-        d = variance * (b - A @ mu)
-        squares = (d**2).sum(axis=0) + SPREAD_EVIDENCE * TYPICAL_SPREAD**2
-        determining_images = variance * np.diag(A.sum(axis=0)) + SPREAD_EVIDENCE
+        d = variance[:, None] * (b - mu @ A)
+        squares = (d**2).sum(axis=-1) + SPREAD_EVIDENCE * TYPICAL_SPREAD**2
+        determining_images = variance * np.diag(total_A - D) + SPREAD_EVIDENCE
         S = np.diag(squares / determining_images)
 
-    covariance_of_mu = np.linalg.inv(total_A - A)
-    mean = np.matvec(covariance_of_mu, total_b - b)
+    covariance_of_mu = _inverses(total_A - A.transpose(2, 0, 1))
+    mean = np.matvec(covariance_of_mu, total_b - b.T)
     return _Beliefs(mean, S + covariance_of_mu, S)
+
+
+def _inverses(matrices: np.ndarray) -> np.ndarray:
+    """As ``np.linalg.inv``, for positive definite matrices."""
+    identities = np.broadcast_to(np.eye(PARAMETERS), matrices.shape)
+    return _solve_each(matrices.T, identities.T).T.copy()
+
+
+def _solve_each(matrices: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Solve many small systems, which lie along the last axis, by Gauss-Jordan elimination.
+
+    No other core can work meanwhile, and ``np.linalg.solve`` takes several times as long. The
+    matrices are positive definite but for a scaling of their columns, so they need no pivoting.
+    """
+    rows = np.empty((PARAMETERS, PARAMETERS + right.shape[1], right.shape[2]))
+    rows[:, :PARAMETERS] = matrices
+    rows[:, PARAMETERS:] = right
+    for a, pivot_row in enumerate(rows):
+        rest = slice(a + 1, None)
+        pivot_row[rest] /= pivot_row[a]
+        for b, row in enumerate(rows):
+            if b != a:
+                row[rest] -= row[a] * pivot_row[rest]
+    return rows[:, PARAMETERS:]

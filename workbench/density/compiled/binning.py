@@ -17,7 +17,7 @@ from workbench.density.compiled.layout import BANDWIDTH, CELL, COUNT, PILOT, X, 
 
 MANY_POINTS = 2_000  # up to this, no points of an image are merged
 SEARCH_CELLS = np.array([1, 0.5, 0.25])  # degrees: the finest that leaves few enough points
-_AFFORDABLE = 1.3  # times the points that the coarsest leaves
+_FEW_ENOUGH = 30  # points a subject, or else MANY_POINTS in all
 SCORE_CELL = 0.3  # bandwidths
 # For points that are merged across subjects, in widths of their own kernels:
 SHARED_SEARCH_CELL = 0.7
@@ -138,7 +138,7 @@ def _merged(
     shift = (np.arange(len(lengths))[:, None] * _SHIFT % 1).repeat(lengths, axis=0)
     grids = (_cells(points[:, [X, Y]] / width + shift, fold) for width in widths)
     cell = next(grids)
-    most = max(MANY_POINTS, _AFFORDABLE * cell.max())
+    most = max(MANY_POINTS, _FEW_ENOUGH * len(lengths))
     for finer in grids:
         if finer.max() > most:
             break

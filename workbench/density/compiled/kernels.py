@@ -95,44 +95,35 @@ def make_sample(
 
     Points that are only kernels become one if they have the same CELL.
     """
-    first = starts[0]
-    place = filled(starts[-1] - first, -1)  # of each point in the sample
-    place_of_cell = filled(len(place), -1)
+    quantities = points.shape[1]
+    gathered = np.zeros((quantities, padded(starts[-1] - starts[0])), np.float32)
+    place_of_cell = filled(gathered.shape[1], -1)
     new_starts = filled(len(starts), 0)
     folds = 0
     length = 0
-    for fold in range(len(starts) - 1):
-        if roles[fold] == SCORED:
+    for role in (SCORED, ONLY_KERNELS):
+        for fold in range(len(starts) - 1):
+            if roles[fold] != role:
+                continue
             for i in range(starts[fold], starts[fold + 1]):
-                place[i - first] = length
-                length += 1
-            folds += 1
-            new_starts[folds] = length
-
-    for fold in range(len(starts) - 1):
-        if roles[fold] == ONLY_KERNELS:
-            for i in range(starts[fold], starts[fold + 1]):
-                cell = np.int64(points[i, CELL])
-                if cell == ALONE or place_of_cell[cell] < 0:
-                    place_of_cell[cell] = length
+                cell = ALONE if role == SCORED else np.int64(points[i, CELL])
+                if cell != ALONE and place_of_cell[cell] >= 0:  # a running mean
+                    place = place_of_cell[cell]
+                    count = gathered[COUNT, place] + points[i, COUNT]
+                    for quantity in range(quantities):
+                        difference = points[i, quantity] - gathered[quantity, place]
+                        gathered[quantity, place] += difference * points[i, COUNT] / count
+                    gathered[COUNT, place] = count
+                else:
+                    if cell != ALONE:
+                        place_of_cell[cell] = length
+                    for quantity in range(quantities):
+                        gathered[quantity, length] = points[i, quantity]
                     length += 1
-                place[i - first] = place_of_cell[cell]
-
-    gathered = np.zeros((points.shape[1], padded(length)), np.float32)
-    for i in range(len(place)):
-        if place[i] >= 0:
-            _add_point(gathered, place[i], points, first + i)
+            if role == SCORED:
+                folds += 1
+                new_starts[folds] = length
     return Sample(gathered, new_starts[: folds + 1], length, size[0], size[1])
-
-
-@inlined
-def _add_point(merged: np.ndarray, place: int, points: np.ndarray, i: int) -> None:
-    """Take point i into a running mean, which is a column of `merged`."""
-    count = merged[COUNT, place] + points[i, COUNT]
-    share = points[i, COUNT] / count
-    for quantity in range(points.shape[1]):
-        merged[quantity, place] += (points[i, quantity] - merged[quantity, place]) * share
-    merged[COUNT, place] = count
 
 
 @helper
@@ -183,7 +174,7 @@ def _pilot_sums(sample: Sample, pilot_bandwidth: float) -> np.ndarray:
     starts = sample.starts
     folds = len(starts) - 1
     falloff = -0.5 / (LN2 * pilot_bandwidth**2)
-    sums = np.empty((2, folds + 1, points.shape[1]), np.float32)
+    sums = np.empty((2, folds + 1, padded(sample.length)), np.float32)
     for j in range(0, sample.length, LANES):
         whole, whole_slope = _pilot_part(points, j, starts[-1], sample.length, falloff)
         for fold in range(folds):
@@ -337,8 +328,8 @@ def held_out_kde(
     points = sample.points
     starts = sample.starts
     count = sample.length
-    kernels = np.zeros((_KERNEL_ROWS, points.shape[1]), np.float32)
-    result = np.zeros((_SHIFT + 1, points.shape[1]), np.float32)
+    kernels = np.zeros((_KERNEL_ROWS, padded(count)), np.float32)
+    result = np.zeros((_SHIFT + 1, padded(count)), np.float32)
     for j in range(0, count, LANES):
         store(kernels, (_IN_TRAINING, j), load(points, (COUNT, j)))
         store(kernels, (_LOG_COUNT, j), log2(maximum(load(points, (COUNT, j)), 1.0)))
