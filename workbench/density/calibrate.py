@@ -1,5 +1,6 @@
 """Saliency maps as densities."""
 
+from collections.abc import Callable
 from functools import partial
 
 import cv2
@@ -11,6 +12,9 @@ from workbench import schema
 from workbench.density import calibration, folds, wording
 from workbench.density.prepared import Prepared
 from workbench.runtime import chunks
+
+# Gives the lazy densities of the images at some ascending positions, and draws no others.
+ModelDensities = Callable[[np.ndarray], da.Array]
 
 
 def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
@@ -43,7 +47,7 @@ def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
     fixations = prepared.fixations
     stacks = {}
     for name, one in schema.by_model(maps).items():
-        values = model_densities(prepared, one)
+        values = model_densities(prepared, one)(np.arange(study.sizes["image"]))
         is_plain = schema.kind_of(one) == "map"
         done = wording.CALIBRATION if is_plain else "They were normalised to sum to 1."
         attrs = schema.after_step(
@@ -56,23 +60,27 @@ def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
     return only
 
 
-def model_densities(prepared: Prepared, model: xr.DataArray) -> da.Array:
+def model_densities(prepared: Prepared, model: xr.DataArray) -> ModelDensities:
     """One model's lazy densities on the study's images. Plain maps are read once, now."""
     study = prepared.study
     maps = schema.align_maps(study, model, "model")
     sizes = schema.image_sizes(study)
     kind = schema.kind_of(model)
-    if kind != "map":
+    if kind == "map":
+        measures = [partial(_shrink, size) for size in sizes]
+        coarse = chunks.measure_maps(measures, maps, stage="Reading maps")
+        calibrated = calibration.calibrated(study, prepared.fixations, coarse, prepared.bias_grids)
+        painters = [partial(_paint_calibrated, *own) for own in zip(sizes, calibrated, strict=True)]
+        inputs = []
+    else:
         painters = [partial(_paint_normalised, size, kind) for size in sizes]
-        return chunks.lazy_maps(painters, schema.map_shape(study), maps)
+        inputs = [maps]
 
-    measures = [partial(_shrink, size) for size in sizes]
-    coarse = chunks.measure_maps(measures, maps, stage="Reading maps")
-    calibrated = calibration.calibrated(study, prepared.fixations, coarse, prepared.bias_grids)
-    painters = [
-        partial(_paint_calibrated, size, one) for size, one in zip(sizes, calibrated, strict=True)
-    ]
-    return chunks.lazy_maps(painters, schema.map_shape(study))
+    def of_images(images: np.ndarray) -> da.Array:
+        own_inputs = [one if len(images) == len(one) else one[images] for one in inputs]
+        return chunks.lazy_maps([painters[n] for n in images], schema.map_shape(study), *own_inputs)
+
+    return of_images
 
 
 def _paint_normalised(size: np.ndarray, kind: str, picture: np.ndarray, values: np.ndarray) -> None:

@@ -20,6 +20,7 @@ from workbench import schema
 from workbench.density.center_bias import center_bias_grids
 from workbench.density.folds import Fixations, by_image
 from workbench.runtime import chunks
+from workbench.runtime.compiling import compiled
 
 COARSE = 160
 FOLDS = 10
@@ -125,12 +126,20 @@ def _tally(coarse: np.ndarray, grid: np.ndarray, relative: np.ndarray) -> _Tally
     log_bias = _log_bias(grid, coarse)
     biases = np.exp(BIAS_POWERS[:, None].astype(np.float32) * log_bias.ravel()) / coarse.size
     fixations = []
-    area = []
-    for blur in BLURS:
-        level = np.minimum(_levels(coarse, blur) * LEVELS, LEVELS - 1).astype(np.intp)
+    area = np.zeros((len(BLURS), len(BIAS_POWERS), LEVELS))
+    for blur, own_area in zip(BLURS, area, strict=True):
+        level = np.minimum(_levels(coarse, blur) * LEVELS, LEVELS - 1).astype(np.uint8)
         fixations.append(np.bincount(level[row, column], minlength=LEVELS))
-        area.append([np.bincount(level.ravel(), bias, LEVELS) for bias in biases])
-    return _Tally(np.array(fixations), np.array(area), log_bias[row, column].sum())
+        _add_by_level(level.ravel(), biases, own_area)
+    return _Tally(np.array(fixations), area, log_bias[row, column].sum())
+
+
+@compiled
+def _add_by_level(level: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    """As ``np.bincount`` for each row of weights, in one pass that leaves other threads free."""
+    for pixel in range(len(level)):
+        for row in range(len(weights)):
+            sums[row, level[pixel]] += weights[row, pixel]
 
 
 def _best_calibration(tallies: _Tally) -> Calibration:

@@ -14,7 +14,7 @@ from workbench.density.compiled.batch import Batch
 from workbench.density.compiled.layout import background_column
 from workbench.density.components import CENTER_BIAS
 from workbench.density.folds import Fixations
-from workbench.density.model import best_tilt, with_model
+from workbench.density.model import with_model
 from workbench.density.prepared import Prepared
 from workbench.density.solve import Solution, make_batch, solve
 from workbench.runtime import progress
@@ -226,10 +226,10 @@ def _add_model(
     batch: Batch, prepared: Prepared, model: xr.DataArray, exponents: list[float]
 ) -> tuple[Batch, dict[str, Any]]:
     """The batch with the model at its fixations, and the variables that the fit keeps."""
-    position = prepared.fixations.position
-    maps = model_densities(prepared, model)
-    exponent = best_tilt(batch, position, maps, exponents, prepared.study.indexes["image"])
-    (batch,) = with_model(batch, position, maps, [exponent])
+    densities = model_densities(prepared, model)
+    labels = prepared.study.indexes["image"]
+    batch, exponent = with_model(batch, prepared.fixations.position, densities, exponents, labels)
+    maps = densities(np.arange(len(labels)))
     return batch, {
         "model_density": (("image", "row", "column"), maps),
         "tilt": ("image", np.full(len(maps), exponent)),

@@ -4,13 +4,28 @@ Use these and not numba's own, so that cached machine code is renewed when a fun
 is edited. Under ``NUMBA_DISABLE_JIT=1`` they leave a function as it is.
 """
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
 import numba
 import numba.extending
+from numba.core.compiler import Compiler
 
 from workbench.runtime import code_cache, code_linking, code_sources
+
+
+class _WithoutCollector(Compiler):
+    """numba's usual pipeline. Looking for garbage among its many objects would take a sixth of it."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_enabled:
+                gc.enable()
 
 
 def cached_njit(**options: Any) -> Callable[..., Any]:
@@ -20,7 +35,9 @@ def cached_njit(**options: Any) -> Callable[..., Any]:
         if numba.config.DISABLE_JIT:
             return function
         code_sources.record(function, __file__)
-        dispatcher = numba.njit(no_cfunc_wrapper=True, **options)(function)
+        dispatcher = numba.njit(no_cfunc_wrapper=True, pipeline_class=_WithoutCollector, **options)(
+            function
+        )
         code_cache.attach(dispatcher)
         return dispatcher
 
