@@ -5,6 +5,7 @@ import sys
 
 for name in (
     "peers_density",
+    "fitting",
     "peers_metrics",
     "peers_gaze",
     "posner",

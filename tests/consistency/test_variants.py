@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+import xarray as xr
 
 import workbench as wb
 from workbench.density import fit as fitting
-from workbench.density.cached_fit import cached_fit
+from workbench.density.cached_fit import CachedFits, cached_fit
 
 
 def test_validation_orders_the_scores(study):
@@ -32,6 +33,17 @@ def test_the_grid_and_the_ladder_hold_the_right_fits(study, fit):
     best = wb.most_improved(ladder, 1).set_index("step").loc["adaptive kernels"]
     assert best.gain == pytest.approx(float(ladder.log_likelihood[1].diff("step")[3].max()))
     assert wb.extreme_images(fit, 1).image[0] == fit.bandwidth.to_series().idxmin()
+
+
+def test_two_validations_from_one_search_are_the_separate_fits(monkeypatch):
+    study = wb.simulate_study(3, 4, size=(64, 48), seed=78).compute()
+    options = {"parameters": "per_image", "model": wb.true_densities(study), "tilt": False}
+    variants = [options | {"validation": one} for one in ("loso", "nested")]
+    separate = [wb.fit(study, **one) for one in variants]
+    fits = CachedFits(study, variants)
+    xr.testing.assert_identical(fits.get(variants[0]), separate[0])
+    monkeypatch.delattr(fitting, "solve")
+    xr.testing.assert_identical(fits.get(variants[1]), separate[1])
 
 
 def test_fits_are_reused_only_for_the_same_data_and_settings(monkeypatch):

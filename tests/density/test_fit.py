@@ -217,6 +217,16 @@ def test_tied_points_and_two_subjects_give_finite_scores(parameters):
     assert float(fit.bandwidth[0]) >= 1
 
 
+@pytest.mark.parametrize("validation", ["loso", "nested"])
+def test_the_scan_finds_the_narrow_peak_of_tied_points(validation):
+    random = np.random.default_rng(0)
+    points = random.normal(300, 40, (160, 2))
+    points[:70] = 100
+    study = as_study(points, np.arange(160) % 10, (600, 600))
+    fit = wb.fit(study, kernel="fixed", parameters="per_image", validation=validation)
+    assert float(fit.fold_bandwidth.max()) == pytest.approx(1)
+
+
 def test_repeated_viewings_share_a_fold(study):
     table = wb.to_table(study)
     twice = wb.read_fixations(pd.concat([table, table.assign(trial=2)]))

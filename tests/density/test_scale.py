@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
+from tests import plain
 from workbench.cli import main
 from workbench.density import dispatch
 from workbench.density.compiled import binning
@@ -20,6 +21,39 @@ def test_many_points_score_as_the_exact_estimator_does(monkeypatch):
     exact = wb.fit(study)
     np.testing.assert_allclose(binned.log_likelihood, exact.log_likelihood, atol=0.005)
     assert binned.fold_bandwidth[0].to_series().nunique() == binning.FEW_SUBJECTS**2 // 24
+
+
+@pytest.mark.parametrize(("subjects", "kernel"), [(60, "adaptive"), (150, "fixed")])
+def test_groups_of_subjects_score_as_exact_nested_refits_do(subjects, kernel, monkeypatch):
+    study = wb.simulate_study(1, subjects, 10, seed=subjects)
+    grouped = wb.fit(study, kernel=kernel)
+    monkeypatch.setattr(binning, "MANY_POINTS", np.inf)
+    exact = wb.fit(study, kernel=kernel)
+    np.testing.assert_allclose(grouped.log_likelihood, exact.log_likelihood, atol=0.005)
+    assert grouped.fold_bandwidth[0].to_series().nunique() < 0.6 * subjects
+    assert "several participants at a time" in wb.report(grouped)
+    assert "several participants" not in wb.report(exact)
+
+
+@pytest.mark.parametrize("kernel", ["adaptive", "fixed"])
+def test_a_crowd_is_fitted_and_scored_as_by_the_exact_estimator(kernel, monkeypatch):
+    study = wb.simulate_study(1, 500, 10, seed=8)
+    merged = wb.fit(study, kernel=kernel, validation="loso")
+    monkeypatch.setattr(binning, "MANY_POINTS", np.inf)
+    exact = wb.fit(study, kernel=kernel, validation="loso")
+    np.testing.assert_allclose(merged.log_likelihood, exact.log_likelihood, atol=0.005)
+    np.testing.assert_allclose(merged.alpha, exact.alpha, rtol=0.2)
+
+
+def test_a_crowd_leaves_out_exactly_one_subject():
+    study = wb.simulate_study(1, 260, 10, size=(200, 150), seed=9)
+    hold = {"bandwidth": 3, "pilot_bandwidth": 5, "uniform": 0.02}
+    bits = wb.fit(study, components=["uniform"], hold=hold).fixation_log_likelihood[0].values
+    points, subjects, size = plain.unpad(study)
+    for subject in subjects[[0, -1]]:  # who are scored in different passes
+        own = subjects == subject
+        expected = plain.bits(points[own], points[~own], size, **hold)
+        np.testing.assert_allclose(bits[own], expected, atol=0.03)
 
 
 @pytest.mark.slow

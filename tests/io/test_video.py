@@ -54,4 +54,6 @@ def test_hevc_video(data):
         wb.fit(clips, parameters=p).log_likelihood.mean() for p in ("per_clip", "per_image")
     )
     assert per_clip > per_frame > 2
+    # Nested refits skip frames. With all of them, these clips score 3.2656.
+    assert float(per_clip) == pytest.approx(3.2656, abs=0.002)
     assert wb.stimulus(study, "Johnny/0599").shape == (720, 1280, 3)

@@ -63,7 +63,7 @@ def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
 def model_densities(prepared: Prepared, model: xr.DataArray) -> ModelDensities:
     """One model's lazy densities on the study's images. Plain maps are read once, now."""
     study = prepared.study
-    maps = schema.align_maps(study, model, "model")
+    maps = schema.align_maps(study, _streamed_if_plain(model), "model")
     sizes = schema.image_sizes(study)
     kind = schema.kind_of(model)
     if kind == "map":
@@ -81,6 +81,16 @@ def model_densities(prepared: Prepared, model: xr.DataArray) -> ModelDensities:
         return chunks.lazy_maps([painters[n] for n in images], schema.map_shape(study), *own_inputs)
 
     return of_images
+
+
+def _streamed_if_plain(model: xr.DataArray) -> xr.DataArray:
+    """Plain maps are read at once, so those in memory need not be copied whole, as dask would."""
+    is_stack = isinstance(model, xr.DataArray) and model.dims == schema.MAP_DIMS and model.size
+    if not is_stack or model.chunks or schema.kind_of(model) != "map":
+        return model
+    painters = [partial(np.copyto, src=one, casting="unsafe") for one in model.values]
+    _, height, width = model.shape
+    return model.copy(deep=False, data=chunks.lazy_maps(painters, (height, width)))
 
 
 def _paint_normalised(size: np.ndarray, kind: str, picture: np.ndarray, values: np.ndarray) -> None:

@@ -6,7 +6,7 @@ import xarray as xr
 
 from workbench import schema
 from workbench.density.calibration import FOLDS
-from workbench.density.compiled.binning import MANY_POINTS
+from workbench.density.compiled.binning import MANY_POINTS, nested_groups
 from workbench.density.components import COMPONENTS
 from workbench.density.options import Settings
 from workbench.schema import history
@@ -81,6 +81,14 @@ def coverage(held: schema.Contents, fit: xr.Dataset) -> str:
         text += (
             f" On {history.counted(crowded, 'image')} with over {MANY_POINTS:,} fixations, each "
             "participant's neighbouring fixations were merged."
+        )
+    subjects = fit.variables["n_subjects"].values
+    grouped = int((nested_groups(subjects, counts) < subjects).sum())
+    is_refitted = fit.attrs["parameters"] in ("hierarchical", "per_image")
+    if grouped and is_refitted and fit.attrs["validation"] == "nested":
+        text += (
+            f" On {history.counted(grouped, 'image')}, parameters were refitted without several "
+            "participants at a time."
         )
     return text
 

@@ -1,5 +1,6 @@
 """The decorators that compile this package's kernels with numba.
 
+Use `compiled` for what Python calls, and `helper` or `inlined` for what only compiled code calls.
 Use these and not numba's own, so that cached machine code is renewed when a function that it calls
 is edited. Under ``NUMBA_DISABLE_JIT=1`` they leave a function as it is.
 """

@@ -50,7 +50,7 @@ def for_search(batch: Batch) -> Batch:
     px_per_degree = np.exp(batch.degree[:, BANDWIDTH])
     widest_bandwidth = np.exp(batch.prior.upper[:, BANDWIDTH])
     cells = np.minimum(px_per_degree, widest_bandwidth)[:, None] * SEARCH_CELLS
-    dealt = batch._replace(subject=_nested_groups(batch))
+    dealt = batch._replace(subject=_dealt_subjects(batch))
     return _within_subjects(dealt, cells).batch
 
 
@@ -94,15 +94,17 @@ def _is_crowded(batch: Batch) -> np.ndarray:
     return (np.diff(point_starts(batch)) > MANY_POINTS) & (not batch.by_fixation)
 
 
-def _nested_groups(batch: Batch) -> np.ndarray:
-    """Each fold's `subject`, after dealing each image's subjects into groups.
+def nested_groups(subjects: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """How many refits each image gets. The more points, the less one group changes the parameters."""
+    by_points = NESTED_GROUPS * MANY_POINTS / np.maximum(points, 1)
+    wanted = np.maximum(by_points, FEW_SUBJECTS**2 / np.maximum(subjects, 1))
+    return np.minimum(np.maximum(wanted, FEWEST_GROUPS), subjects).astype(int)
 
-    The more points there are, the less one group can change the parameters.
-    """
+
+def _dealt_subjects(batch: Batch) -> np.ndarray:
+    """Each fold's `subject`, after dealing each image's subjects into its nested groups."""
     folds = np.diff(batch.image_starts)
-    by_points = NESTED_GROUPS * MANY_POINTS / np.diff(point_starts(batch))
-    wanted = np.maximum(by_points, FEW_SUBJECTS**2 / folds)
-    groups = np.clip(wanted, FEWEST_GROUPS, np.maximum(folds, FEWEST_GROUPS)).astype(int)
+    groups = nested_groups(folds, np.diff(point_starts(batch)))
     has_own_parameters = np.bincount(batch.group)[batch.group] == 1
     place_on_image = np.arange(folds.sum()) - batch.image_starts[:-1].repeat(folds)
     dealt = place_on_image % groups.repeat(folds)

@@ -46,7 +46,7 @@ class Care(NamedTuple):
     at_peaks: float  # a weight that tends to zero moves far for little gain
 
 
-THOROUGH = Care(0.6, 0.6, at_stops=0.3, hopeless=math.inf, rival=2.0, at_peaks=5e-5)
+THOROUGH = Care(0.6, 0.6, at_stops=0.3, hopeless=20.0, rival=2.0, at_peaks=5e-5)
 # For nested refits, which are many. It moves a dataset's score by about 0.001 bit at most.
 QUICK = Care(0.6, 1.0, at_stops=1.0, hopeless=3.0, rival=2.0, at_peaks=1e-3)
 
