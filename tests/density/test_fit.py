@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 import workbench as wb
 from tests import plain
 from workbench.density.compiled import kernels, layout, mixture
+from workbench.runtime.compiling import compiled
 
 PAPER = {"parameters": "per_image", "validation": "loso", "components": ["uniform"]}
 PINNED = {"bandwidth": 9, "pilot_bandwidth": 14, "uniform": 0.03}
+log_likelihood = compiled(mixture.log_likelihood)
 
 
 def as_study(points, subjects, size, image="a"):
@@ -74,15 +76,13 @@ def test_gradient_matches_finite_differences(held, tilted):
     theta = np.array([2.2, 2.5, -1, -0.5, -2])
     numeric = [
         (
-            mixture.log_likelihood(sample, model, theta + step).value
-            - mixture.log_likelihood(sample, model, theta - step).value
+            log_likelihood(sample, model, theta + step).value
+            - log_likelihood(sample, model, theta - step).value
         )
         / 0.02
         for step in 0.01 * np.eye(len(theta))
     ]
-    np.testing.assert_allclose(
-        mixture.log_likelihood(sample, model, theta).gradient, numeric, atol=3e-3
-    )
+    np.testing.assert_allclose(log_likelihood(sample, model, theta).gradient, numeric, atol=3e-3)
 
 
 @pytest.mark.parametrize(
@@ -215,6 +215,16 @@ def test_tied_points_and_two_subjects_give_finite_scores(parameters):
     fit = wb.fit(study, parameters=parameters)
     assert 0 < float(fit.log_likelihood[0]) <= np.log2(1e4 / (2 * np.pi)) + 1e-4
     assert float(fit.bandwidth[0]) >= 1
+
+
+@pytest.mark.parametrize("validation", ["loso", "nested"])
+def test_the_scan_finds_the_narrow_peak_of_tied_points(validation):
+    random = np.random.default_rng(0)
+    points = random.normal(300, 40, (160, 2))
+    points[:70] = 100
+    study = as_study(points, np.arange(160) % 10, (600, 600))
+    fit = wb.fit(study, kernel="fixed", parameters="per_image", validation=validation)
+    assert float(fit.fold_bandwidth.max()) == pytest.approx(1)
 
 
 def test_repeated_viewings_share_a_fold(study):

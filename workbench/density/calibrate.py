@@ -1,5 +1,6 @@
 """Saliency maps as densities."""
 
+from collections.abc import Callable
 from functools import partial
 
 import cv2
@@ -9,7 +10,11 @@ import xarray as xr
 
 from workbench import schema
 from workbench.density import calibration, folds, wording
+from workbench.density.prepared import Prepared
 from workbench.runtime import chunks
+
+# Gives the lazy densities of the images at some ascending positions, and draws no others.
+ModelDensities = Callable[[np.ndarray], da.Array]
 
 
 def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
@@ -37,11 +42,12 @@ def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
     >>> pictures.attrs["kind"], round(float(pictures[0].sum()), 3)
     ('density', 1.0)
     """
-    study = schema.without_steps(schema.require_study(study), "fit")
-    fixations = folds.gather(study)
+    prepared = Prepared(study)
+    study = prepared.study
+    fixations = prepared.fixations
     stacks = {}
     for name, one in schema.by_model(maps).items():
-        values = model_densities(study, fixations, one)
+        values = model_densities(prepared, one)(np.arange(study.sizes["image"]))
         is_plain = schema.kind_of(one) == "map"
         done = wording.CALIBRATION if is_plain else "They were normalised to sum to 1."
         attrs = schema.after_step(
@@ -54,22 +60,37 @@ def calibrate(study: xr.Dataset, maps: xr.DataArray) -> xr.DataArray:
     return only
 
 
-def model_densities(study: xr.Dataset, fixations: folds.Fixations, model: xr.DataArray) -> da.Array:
+def model_densities(prepared: Prepared, model: xr.DataArray) -> ModelDensities:
     """One model's lazy densities on the study's images. Plain maps are read once, now."""
-    maps = schema.align_maps(study, model, "model")
+    study = prepared.study
+    maps = schema.align_maps(study, _streamed_if_plain(model), "model")
     sizes = schema.image_sizes(study)
     kind = schema.kind_of(model)
-    if kind != "map":
+    if kind == "map":
+        measures = [partial(_shrink, size) for size in sizes]
+        coarse = chunks.measure_maps(measures, maps, stage="Reading maps")
+        calibrated = calibration.calibrated(study, prepared.fixations, coarse, prepared.bias_grids)
+        painters = [partial(_paint_calibrated, *own) for own in zip(sizes, calibrated, strict=True)]
+        inputs = []
+    else:
         painters = [partial(_paint_normalised, size, kind) for size in sizes]
-        return chunks.lazy_maps(painters, schema.map_shape(study), maps)
+        inputs = [maps]
 
-    measures = [partial(_shrink, size) for size in sizes]
-    coarse = chunks.measure_maps(measures, maps, stage="Reading maps")
-    calibrated = calibration.calibrated(study, fixations, coarse)
-    painters = [
-        partial(_paint_calibrated, size, one) for size, one in zip(sizes, calibrated, strict=True)
-    ]
-    return chunks.lazy_maps(painters, schema.map_shape(study))
+    def of_images(images: np.ndarray) -> da.Array:
+        own_inputs = [one if len(images) == len(one) else one[images] for one in inputs]
+        return chunks.lazy_maps([painters[n] for n in images], schema.map_shape(study), *own_inputs)
+
+    return of_images
+
+
+def _streamed_if_plain(model: xr.DataArray) -> xr.DataArray:
+    """Plain maps are read at once, so those in memory need not be copied whole, as dask would."""
+    is_stack = isinstance(model, xr.DataArray) and model.dims == schema.MAP_DIMS and model.size
+    if not is_stack or model.chunks or schema.kind_of(model) != "map":
+        return model
+    painters = [partial(np.copyto, src=one, casting="unsafe") for one in model.values]
+    _, height, width = model.shape
+    return model.copy(deep=False, data=chunks.lazy_maps(painters, (height, width)))
 
 
 def _paint_normalised(size: np.ndarray, kind: str, picture: np.ndarray, values: np.ndarray) -> None:
@@ -85,5 +106,6 @@ def _shrink(size: np.ndarray, values: np.ndarray) -> np.ndarray:
 def _paint_calibrated(
     size: np.ndarray, calibrated: calibration.CalibratedMap, picture: np.ndarray
 ) -> None:
-    values = cv2.resize(calibrated.density(), size.tolist())
-    schema.image_area(picture, *size)[:] = values / values.sum(dtype=float)
+    area = schema.image_area(picture, *size)
+    cv2.resize(calibrated.density(), size.tolist(), area)
+    area *= np.float32(1 / cv2.sumElems(area)[0])

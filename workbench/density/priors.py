@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from workbench.density.compiled import loops
-from workbench.density.compiled.batch import Batch, point_starts, take
-from workbench.density.compiled.layout import COUNT, FIRST_ODDS, PARAMETERS
+from workbench.density.compiled.batch import Batch, take
+from workbench.density.compiled.layout import FIRST_ODDS, PARAMETERS
 from workbench.density.compiled.search import Prior
 from workbench.density.components import BACKGROUNDS
 from workbench.density.dispatch import Runner, image_chunks
@@ -40,6 +40,11 @@ def flat_prior(degree: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> Prio
     return Prior(TYPICAL + degree, precision, lower, upper)
 
 
+def vague_prior(batch: Batch) -> Prior:
+    """A flat prior, with what is believed before any data."""
+    return batch.prior._replace(precision=batch.prior.precision + np.diag(TYPICAL_DOUBT**-2.0))
+
+
 def learn_prior(batch: Batch, pooling: str, run: Runner) -> Prior:
     """The prior for one of the choices of `fit`'s ``parameters``."""
     all_pinned = (batch.prior.lower == batch.prior.upper).all()
@@ -47,8 +52,7 @@ def learn_prior(batch: Batch, pooling: str, run: Runner) -> Prior:
         return batch.prior
     if pooling == "per_clip":
         # A clip's many frames outweigh this, but with it they need no scan for further peaks.
-        vague = batch.prior.precision + np.diag(TYPICAL_DOUBT**-2.0)
-        return batch.prior._replace(precision=vague)
+        return vague_prior(batch)
     if pooling == "global":
         return _global_prior(batch, run)
     return _hierarchical_prior(batch, run)
@@ -56,30 +60,34 @@ def learn_prior(batch: Batch, pooling: str, run: Runner) -> Prior:
 
 def _global_prior(batch: Batch, run: Runner) -> Prior:
     """Complete pooling: pin every image to the parameters with the best mean score."""
+    theta = best_shared(batch, starting_point(batch, run), run)
+    return batch.prior._replace(mean=theta, lower=theta, upper=theta)
+
+
+def best_shared(batch: Batch, start: np.ndarray, run: Runner) -> np.ndarray:
+    """Each image's theta at the peak of the mean score that is nearest to `start`, in degrees."""
     lower = batch.prior.lower - batch.degree
     upper = batch.prior.upper - batch.degree
-    fixations = np.add.reduceat(batch.points[:, COUNT], point_starts(batch)[:-1], dtype=float)
-    image_weight = 1 / (fixations * len(fixations))
 
     def loss(shared: np.ndarray) -> tuple[float, np.ndarray]:
         theta = np.clip(shared, lower, upper) + batch.degree
         found = run(loops.likelihoods, batch._replace(theta=theta), "Fitting shared parameters")
         is_free = (shared >= lower) & (shared <= upper) & (lower < upper)
+        image_weight = 1 / (found.fixations * len(theta))
         return -found.value @ image_weight, -image_weight @ np.where(is_free, found.gradient, 0)
 
     shared = minimize(
         loss,
-        _starting_point(batch, run),
+        start,
         jac=True,
         method="L-BFGS-B",
         bounds=np.column_stack([lower.min(axis=0), upper.max(axis=0)]),
         options={"ftol": 1e-8, "gtol": _FLAT_ENOUGH, "maxfun": 100},
     ).x
-    theta = np.clip(shared + batch.degree, batch.prior.lower, batch.prior.upper)
-    return batch.prior._replace(mean=theta, lower=theta, upper=theta)
+    return np.clip(shared + batch.degree, batch.prior.lower, batch.prior.upper)
 
 
-def _starting_point(batch: Batch, run: Runner) -> np.ndarray:
+def starting_point(batch: Batch, run: Runner) -> np.ndarray:
     """The median of a few images' own optima, which says which of the score's peaks to climb."""
     count = min(image_chunks(batch)[0].stop, _PILOT_IMAGES)  # fewer if they are costly
     few = take(batch, slice(0, count))._replace(nested=False)
@@ -113,7 +121,7 @@ def _hierarchical_prior(batch: Batch, run: Runner) -> Prior:
 
     def as_prior(beliefs: _Beliefs) -> Prior:
         # Weakening the likelihood by EVIDENCE is the same as strengthening the prior.
-        precision = np.linalg.inv(beliefs.covariance) / EVIDENCE
+        precision = _inverses(beliefs.covariance) / EVIDENCE
         return Prior(beliefs.mean + batch.degree, precision, lower, upper)
 
     spread = np.diag(TYPICAL_SPREAD**2)
@@ -159,20 +167,48 @@ def _solve_linear_model(J: np.ndarray, h: np.ndarray, S: np.ndarray) -> _Beliefs
     held-out subject, even in a study of a few images.
     """
     D = np.diag(TYPICAL_DOUBT**-2.0)
+    # From here on the images are the last axis.
+    identity = np.eye(PARAMETERS)[:, :, None]
+    J_and_h = np.dstack([J, h]).transpose(1, 2, 0).copy()
+    J = J_and_h[:, :-1]
     for _ in range(_SPREAD_UPDATES):
-        discount = np.linalg.inv(np.eye(PARAMETERS) + J @ S)
-        A = discount @ J
-        b = np.matvec(discount, h)
-        total_A = A.sum(axis=0) + D
-        total_b = b.sum(axis=0) + D @ TYPICAL
+        variance = np.diag(S)
+        solved = _solve_each(identity + J * variance[:, None], J_and_h)
+        A = solved[:, :-1]
+        b = solved[:, -1]
+        total_A = A.sum(axis=-1) + D
+        total_b = b.sum(axis=-1) + D @ TYPICAL
         mu = np.linalg.solve(total_A, total_b)
 
-        variance = np.diag(S)
-        d = variance * (b - A @ mu)
-        squares = (d**2).sum(axis=0) + SPREAD_EVIDENCE * TYPICAL_SPREAD**2
-        determining_images = variance * np.diag(A.sum(axis=0)) + SPREAD_EVIDENCE
+        d = variance[:, None] * (b - mu @ A)
+        squares = (d**2).sum(axis=-1) + SPREAD_EVIDENCE * TYPICAL_SPREAD**2
+        determining_images = variance * np.diag(total_A - D) + SPREAD_EVIDENCE
         S = np.diag(squares / determining_images)
 
-    covariance_of_mu = np.linalg.inv(total_A - A)
-    mean = np.matvec(covariance_of_mu, total_b - b)
+    covariance_of_mu = _inverses(total_A - A.transpose(2, 0, 1))
+    mean = np.matvec(covariance_of_mu, total_b - b.T)
     return _Beliefs(mean, S + covariance_of_mu, S)
+
+
+def _inverses(matrices: np.ndarray) -> np.ndarray:
+    """As ``np.linalg.inv``, for positive definite matrices."""
+    identities = np.broadcast_to(np.eye(PARAMETERS), matrices.shape)
+    return _solve_each(matrices.T, identities.T).T.copy()
+
+
+def _solve_each(matrices: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Solve many small systems, which lie along the last axis, by Gauss-Jordan elimination.
+
+    No other core can work meanwhile, and ``np.linalg.solve`` takes several times as long. The
+    matrices are positive definite but for a scaling of their columns, so they need no pivoting.
+    """
+    rows = np.empty((PARAMETERS, PARAMETERS + right.shape[1], right.shape[2]))
+    rows[:, :PARAMETERS] = matrices
+    rows[:, PARAMETERS:] = right
+    for a, pivot_row in enumerate(rows):
+        rest = slice(a + 1, None)
+        pivot_row[rest] /= pivot_row[a]
+        for b, row in enumerate(rows):
+            if b != a:
+                row[rest] -= row[a] * pivot_row[rest]
+    return rows[:, PARAMETERS:]
