@@ -5,11 +5,16 @@ its narrowest kernel stands in for all pixels, at a cost that does not grow with
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from workbench.density import evaluate
+from workbench.density.compiled import raster
+from workbench.density.compiled.layout import X, Y
+from workbench.density.compiled.raster import Layers, Shapes
 from workbench.density.evaluate import Density
+from workbench.runtime import stopping
 from workbench.runtime.compiling import compiled
 from workbench.scoring.metrics import mean_and_deviation
 
@@ -21,46 +26,95 @@ _FEWEST_STEPS_WITH_MODEL = 400
 _TIE = 2e-6  # float32 rounding must not order the pixels of a flat background
 
 
+class _Folds(NamedTuple):
+    """Which fixations are scored together, and by which parameters."""
+
+    fold: np.ndarray  # over fixations: a row of the parameters. Equal ones are neighbours.
+    bandwidth: np.ndarray
+    pilot_bandwidth: np.ndarray
+    weight: np.ndarray
+    held_out: bool  # whether the scored fixations are left out of the density
+
+
 def score_image(density: Density, leave_out: str, *model: np.ndarray) -> np.ndarray:
     """A row for each of METRICS, at each of the image's fixations.
 
     `leave_out` is ``"subject"``, ``"fixation"`` or ``"nothing"``.
     """
     scores = np.full((len(METRICS), len(density.position)), np.nan)
-    if not density.has_folds:
-        return scores
-    density = density.with_model(*model)
-    if leave_out == "nothing":
-        return _metrics_at(density, density.position)
-    if leave_out == "fixation":
-        for n in range(len(density.position)):
-            others = density.only(np.arange(len(density.position)) != n)
-            scores[:, [n]] = _metrics_at(others, density.position[[n]])
-        return scores
-    for fold in np.unique(density.fold):
-        own = density.fold == fold
-        scores[:, own] = _metrics_at(density.without(fold), density.position[own])
+    if density.has_folds:
+        layers = evaluate.layers_of(density.with_model(*model))
+        _score_folds(layers, density.position, _folds(density, leave_out), stopping.flag(), scores)
     return scores
 
 
-def _metrics_at(density: Density, position: np.ndarray) -> np.ndarray:
-    shapes = evaluate.shapes_of(density)
-    fewest = _FEWEST_STEPS if density.model is None else _FEWEST_STEPS_WITH_MODEL
-    width, height = density.pixels
-    step = max(1, int(min(_GRID_STEP * shapes.widths.min(), max(width, height) / fewest)))
-    grid = evaluate.on_grid(density, shapes, _centres(width, step), _centres(height, step))
+def _folds(density: Density, leave_out: str) -> _Folds:
+    if leave_out == "subject":
+        of_folds = density.fold_bandwidth, density.fold_pilot_bandwidth, density.fold_weight
+        return _Folds(density.fold, *map(np.array, of_folds), held_out=True)
+    count = len(density.position)
+    held_out = leave_out == "fixation"
+    return _Folds(
+        fold=np.arange(count) if held_out else np.zeros(count, int),
+        bandwidth=np.full(count, density.bandwidth),
+        pilot_bandwidth=np.full(count, density.pilot_bandwidth),
+        weight=np.tile(density.weight, (count, 1)),
+        held_out=held_out,
+    )
 
+
+@compiled
+def _score_folds(
+    layers: Layers, position: np.ndarray, folds: _Folds, stopped: np.ndarray, scores: np.ndarray
+) -> None:
+    """All of an image's folds in one call, so that other images' threads run meanwhile."""
+    count = len(position)
+    first = 0
+    while first < count and not stopped[0]:
+        fold = folds.fold[first]
+        end = first + 1
+        while end < count and folds.fold[end] == fold:
+            end += 1
+        left_out = end - first if folds.held_out else 0
+        kept = np.arange(count - left_out)
+        for j in range(first, len(kept)):
+            kept[j] += left_out
+        shapes = raster.shapes_of(
+            layers, kept, folds.bandwidth[fold], folds.pilot_bandwidth[fold], folds.weight[fold]
+        )
+        _write_metrics(shapes, position[first:end], scores[:, first:end])
+        first = end
+
+
+@compiled
+def _write_metrics(shapes: Shapes, position: np.ndarray, scores: np.ndarray) -> None:
     # The log-likelihood is taken at the fixation itself, and AUC and NSS at its pixel's centre.
-    x, y = np.concatenate([position, np.floor(position) + 0.5]).T.copy()
-    at_fixation, at_pixel = evaluate.at_points(density, shapes, x, y).reshape(2, -1)
-    auc, nss = _auc_and_nss(grid.ravel(), at_pixel)
-    return np.array([np.log2(np.maximum(at_fixation, 1e-30)), auc, nss])
+    count = len(position)
+    places = np.empty((2, 2 * count))
+    for axis in (X, Y):
+        for i in range(count):
+            places[axis, i] = position[i, axis]
+            places[axis, count + i] = math.floor(position[i, axis]) + 0.5
+    values = raster.at_points(shapes, places[X], places[Y])
+    auc, nss = _auc_and_nss(_grid(shapes), values[count:])
+    for i in range(count):
+        scores[0, i] = math.log2(max(values[i], 1e-30))
+        scores[1, i] = auc[i]
+        scores[2, i] = nss[i]
 
 
-def _centres(length: int, step: int) -> np.ndarray:
-    """The centres of equal cells, at most `step` pixels long, that fill a side."""
-    count = math.ceil(length / step)
-    return (np.arange(count) + 0.5) * (length / count)
+@compiled
+def _grid(shapes: Shapes) -> np.ndarray:
+    """The density's values at the places that stand in for all pixels."""
+    width, height = shapes.size
+    step = max(width, height) / (_FEWEST_STEPS_WITH_MODEL if shapes.model.size else _FEWEST_STEPS)
+    for kernel_width in shapes.widths:
+        step = min(step, _GRID_STEP * kernel_width)
+    xs = raster.cell_centres(int(width), max(1, int(step)))
+    ys = raster.cell_centres(int(height), max(1, int(step)))
+    grid = np.empty((len(ys), len(xs)), np.float32)
+    raster.on_grid(shapes, xs, ys, grid)
+    return grid.ravel()
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""One image's fitted mixture, and its values on a grid or at points. Knows no xarray."""
+"""One image's fitted mixture, in the form that `raster` draws. Knows no xarray."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,9 @@ import numpy as np
 
 from workbench.density import tilt
 from workbench.density.compiled import raster
-from workbench.density.components import CENTER_BIAS, KDE, MODEL, UNIFORM
+from workbench.density.components import MODEL
+
+_NOTHING = np.empty((0, 0), np.float32)
 
 
 class Density(NamedTuple):
@@ -69,84 +71,34 @@ class Density(NamedTuple):
         )
 
 
-class Shapes(NamedTuple):
-    """A Density's weighted parts, apart from the model, in the order that `raster.factors` takes."""
+def layers_of(density: Density) -> raster.Layers:
+    """A Density's arrays in one form each, since numba compiles again for every other."""
 
-    centres: np.ndarray
-    widths: np.ndarray
-    heights: np.ndarray  # over uniform
-    background: np.ndarray  # a coarse grid over the image
-    size: np.ndarray
+    def plain(array: np.ndarray | None) -> np.ndarray:
+        if array is None:
+            return _NOTHING
+        array = np.ascontiguousarray(array, np.float32)
+        return array if array.flags.writeable else array.copy()
 
-
-def shapes_of(density: Density) -> Shapes:
-    """Work out each kernel's width and height, and add up the smooth components."""
-    centres = density.position.astype(np.float32)
-    widths = raster.kernel_widths(centres, density.size, density.bandwidth, density.pilot_bandwidth)
-    mass = raster.kernel_masses(centres, density.size, widths).sum()
-    width, height = density.size
-    heights = density.weight[KDE] * width * height / (2 * np.pi * mass * widths**2)
-    if density.tilt_terms is not None:
-        heights /= tilt.mean_lift(density.tilt_terms, widths, max(width, height))
-    background = density.weight[UNIFORM] + density.weight[CENTER_BIAS] * density.center_bias
-    return Shapes(centres, widths, heights, background, density.size)
+    return raster.Layers(
+        centres=plain(density.position),
+        size=density.size,
+        center_bias=plain(density.center_bias),
+        model=plain(density.model),
+        lift=plain(density.lift),
+        tilt_terms=plain(density.tilt_terms),
+    )
 
 
-def on_grid(density: Density, shapes: Shapes, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-    """The density over uniform at every combination of `ys` and `xs`."""
-    down, across = raster.factors(*shapes, xs, ys)
-    grid = np.empty((len(ys), len(xs)), np.float32)
-    if density.model is None:
-        raster.multiply_out(down, across, grid, 1.0)
-    else:
-        pixels = np.ix_(ys.astype(int), xs.astype(int))
-        _draw_with_model(density, down, across, pixels, grid)
-    return grid
-
-
-def at_points(density: Density, shapes: Shapes, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The density over uniform at each (x, y)."""
-    down, across = raster.factors(*shapes, x, y)
-    terms = np.multiply(down, across, dtype=float)[:, : len(x)]
-    kernels = len(shapes.widths)
-    kde = terms[:kernels].sum(axis=0)
-    background = terms[kernels:].sum(axis=0)
-    if density.model is not None:
-        pixels = y.astype(int), x.astype(int)
-        background += density.weight[MODEL] * density.model.size * density.model[pixels]
-        if density.lift is not None:
-            kde *= density.lift[pixels]
-    return kde + background
+def shapes_of(density: Density) -> raster.Shapes:
+    """Each kernel's width and height, and the smooth components added up."""
+    everyone = np.arange(len(density.position))
+    parameters = density.bandwidth, density.pilot_bandwidth, density.weight
+    return raster.shapes_of(layers_of(density), everyone, *parameters)
 
 
 def paint(density: Density, picture: np.ndarray) -> np.ndarray:
     """Write the density at every pixel centre, so that the picture sums to 1."""
-    height, width = picture.shape
-    xs = np.arange(width) + 0.5
-    ys = np.arange(height) + 0.5
-    down, across = raster.factors(*shapes_of(density), xs, ys)
-    if density.model is None:
-        # The factors give the sum beforehand, which saves two passes over the picture.
-        mass = (down.sum(axis=1, dtype=float) * across.sum(axis=1, dtype=float)).sum()
-        raster.multiply_out(down, across, picture, 1 / mass)
-    else:
-        _draw_with_model(density, down, across, np.s_[:, :], picture)
-        picture /= float(picture.sum(dtype=float))
+    parameters = density.bandwidth, density.pilot_bandwidth, density.weight
+    raster.paint(layers_of(density), *parameters, picture)
     return picture
-
-
-def _draw_with_model(
-    density: Density, down: np.ndarray, across: np.ndarray, pixels: tuple, out: np.ndarray
-) -> None:
-    """Write the density over uniform. `pixels` index the model at the same places as the factors."""
-    assert density.model is not None
-    if density.lift is None:
-        raster.multiply_out(down, across, out, 1.0)
-    else:
-        kernels = len(density.position)
-        kde = np.empty(out.shape, np.float32)
-        raster.multiply_out(down[:kernels], across[:kernels], kde, 1.0)
-        raster.multiply_out(down[kernels:], across[kernels:], out, 1.0)
-        kde *= density.lift[pixels]
-        out += kde
-    out += np.float32(density.weight[MODEL] * density.model.size) * density.model[pixels]

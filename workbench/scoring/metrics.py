@@ -1,52 +1,127 @@
-"""The MIT/Tuebingen benchmark's map metrics, for one image. Knows no xarray."""
+"""The MIT/Tuebingen benchmark's map metrics, for one image. Knows no xarray.
+
+They are compiled, because NumPy would pass over a map dozens of times, and queue for the
+interpreter's lock after each.
+"""
 
 import math
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
-from workbench import schema
 from workbench.density.compiled import raster
-from workbench.runtime.compiling import reordered
+from workbench.runtime.compiling import compiled, inlined, reordered
+from workbench.runtime.lanes import LANES, load, log2, store
 
 _EPS = np.float32(2.2204e-16)
+_BLOCK = 2048  # values at a time, which stay in the processor's nearest cache
+_BINS = 8192
 
 
+@compiled
 def empirical_map(pixels: np.ndarray, size: np.ndarray, sigma: float) -> np.ndarray:
     """Fixation counts under SciPy's Gaussian filter (reflecting, cut at 4 sigma), summing to 1."""
     width, height = size
-    pixels, counts = np.unique(pixels, axis=0, return_counts=True)
-    column, row = pixels.T
-    across = _profiles(column, width, sigma)
-    down = _profiles(row, height, sigma) * counts[:, None].astype(np.float32)
+    across = _profiles(pixels[:, 0], width, sigma)
+    down = _profiles(pixels[:, 1], height, sigma)
     picture = np.empty((height, width), np.float32)
-    raster.multiply_out(down, across, picture, 1 / counts.sum())
+    raster.multiply_out(down, across, picture, 1 / len(pixels))
     return picture
 
 
+@compiled
 def _profiles(places: np.ndarray, length: int, sigma: float) -> np.ndarray:
     """The filter's response along one axis to an impulse at each place.
 
     Reflecting at both edges is wrapping around a circle twice as long, on which the impulse has a
     mirror image. So each response is the sum of two shifted views of one kernel.
     """
-    impulse = np.zeros(2 * length, np.float32)
-    impulse[0] = 1
-    kernel = gaussian_filter1d(impulse, sigma, mode="wrap")
-    shifted = np.lib.stride_tricks.sliding_window_view(np.tile(kernel, 2), length)
+    radius = int(4 * sigma + 0.5)
+    kernel = np.zeros(4 * length, np.float32)  # twice round the circle
+    area = 0.0
+    for offset in range(-radius, radius + 1):
+        value = math.exp(-0.5 * (offset / sigma) ** 2)
+        kernel[offset % (2 * length)] += value
+        kernel[offset % (2 * length) + 2 * length] += value
+        area += value
+
     profiles = np.zeros((len(places), raster.profile_length(length)), np.float32)
-    profiles[:, :length] = shifted[2 * length - places] + shifted[places + 1]
+    for j in range(len(places)):
+        direct = kernel[2 * length - places[j] :]
+        mirrored = kernel[places[j] + 1 :]
+        for i in range(length):
+            profiles[j, i] = (direct[i] + mirrored[i]) * np.float32(1 / area)
     return profiles
 
 
 def auc(positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
     """For each positive, the chance that it exceeds a negative, with ties counting half."""
-    if not negatives.size:
+    if not (positives.size and negatives.size):
         return np.full(len(positives), np.nan)
-    ordered = np.sort(negatives, axis=None)
-    below = np.searchsorted(ordered, positives, "left")
-    below_or_tied = np.searchsorted(ordered, positives, "right")
-    return (below + below_or_tied) / (2 * ordered.size)
+    return _auc(positives, np.sort(positives), negatives.ravel())
+
+
+@compiled
+def _auc(positives: np.ndarray, levels: np.ndarray, negatives: np.ndarray) -> np.ndarray:
+    """Place each negative among the sorted positives, the `levels`, instead of sorting them all.
+
+    The levels' range is cut into bins. Most hold no level, so their negatives need no search.
+    """
+    lowest = levels[0]
+    scale = np.float32(_BINS - 2) / (levels[-1] - lowest)
+    first_level = np.zeros(_BINS + 1, np.uint32)
+    for level in levels:
+        first_level[_bin(level, lowest, scale) + 1] += 1
+    for n in range(_BINS):
+        first_level[n + 1] += first_level[n]
+
+    in_bin = np.zeros(_BINS, np.int64)
+    # Each negative is counted twice: at the first level that it does not exceed, and at the first
+    # that exceeds it. The running total at a level then counts those below it twice, and ties once.
+    halves = np.zeros(len(levels) + 1, np.int64)
+    bins = np.empty(_BLOCK, np.uint32)
+    for start in range(0, len(negatives), _BLOCK):
+        block = negatives[start : start + _BLOCK]
+        for k in range(len(block)):  # a loop of its own, which uses vector instructions
+            bins[k] = _bin(block[k], lowest, scale)
+        for k in range(len(block)):
+            first = first_level[bins[k]]
+            end = first_level[bins[k] + np.uint32(1)]
+            if first == end:
+                in_bin[bins[k]] += 1
+            else:
+                halves[_bisect(levels, block[k], first, end, False)] += 1
+                halves[_bisect(levels, block[k], first, end, True)] += 1
+    for n in range(_BINS):
+        halves[first_level[n]] += 2 * in_bin[n]
+    for n in range(len(levels)):
+        halves[n + 1] += halves[n]
+
+    shares = np.empty(len(positives))
+    for i in range(len(positives)):
+        level = _bisect(levels, positives[i], 0, len(levels), False)
+        shares[i] = halves[level] / (2 * len(negatives))
+    return shares
+
+
+@inlined
+def _bin(value: float, lowest: float, scale: float) -> int:
+    """It never falls as the value rises. What is below the levels has a bin of its own."""
+    place = (value - lowest) * scale + np.float32(1)
+    place = place if place > 0 else np.float32(0)  # also NaN, from equal or infinite levels
+    return np.int32(min(place, np.float32(_BINS - 1)))
+
+
+@inlined
+def _bisect(levels: np.ndarray, value: float, first: int, end: int, past_ties: bool) -> int:
+    """Where the value belongs among the levels from `first` to `end`."""
+    low, high = np.int64(first), np.int64(end)
+    while low < high:
+        middle = (low + high) // 2
+        if levels[middle] < value or (past_ties and levels[middle] == value):
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 def nss(values: np.ndarray, fixated: np.ndarray) -> np.ndarray:
@@ -55,6 +130,7 @@ def nss(values: np.ndarray, fixated: np.ndarray) -> np.ndarray:
     return (fixated.astype(float) - mean) / (deviation or np.inf)
 
 
+@compiled
 def cc(values: np.ndarray, empirical: np.ndarray) -> float:
     """Pearson's correlation; 0 for a constant map."""
     mean, deviation = mean_and_deviation(values.ravel())
@@ -70,14 +146,31 @@ def sim_and_kl(values: np.ndarray, empirical: np.ndarray) -> tuple[float, float]
 
     SIM = sum min(P, Q),      KL = sum Q ln(eps + Q / (P + eps))
     """
-    work = schema.normalise(values, "map", np.empty_like(values), floor=0)
-    sim = np.minimum(work, empirical).sum()
-    # In place, since new arrays of this size cost more than the arithmetic.
-    work += _EPS
-    np.divide(empirical, work, out=work)
-    work += _EPS
-    np.log(work, out=work)
-    return float(sim), _centred_product(work.ravel(), 0.0, empirical.ravel())
+    return _sim_and_kl(values.ravel(), min(float(values.min()), 0.0), empirical.ravel())
+
+
+@reordered
+def _sim_and_kl(values: np.ndarray, shift: float, empirical: np.ndarray) -> tuple[float, float]:
+    """P is in proportion to ``values - shift``, or is uniform if those are all 0."""
+    mean, _ = mean_and_deviation(values)
+    mass = (mean - shift) * len(values)
+    scale = 1 / mass if mass else 0.0
+    uniform = 0.0 if mass else 1 / len(values)
+
+    sim = 0.0
+    bits = 0.0
+    ratios = np.ones(_BLOCK, np.float32)
+    for start in range(0, len(values), _BLOCK):
+        block = values[start : start + _BLOCK]
+        q = empirical[start : start + _BLOCK]
+        for k in range(len(block)):
+            p = np.float32((block[k] - shift) * scale + uniform)
+            sim += min(p, q[k])
+            ratios[k] = _EPS + q[k] / (p + _EPS)
+        for k in range(0, len(block), LANES):
+            store(ratios, k, log2(load(ratios, k)))
+        bits += _centred_product(ratios[: len(block)], 0.0, q)
+    return sim, bits * math.log(2.0)
 
 
 @reordered
