@@ -8,6 +8,7 @@ from scipy.ndimage import map_coordinates
 
 from workbench import schema
 from workbench.density import calibration
+from workbench.runtime.compiling import compiled
 from workbench.scoring import metrics
 
 AGAINST_EMPIRICAL_MAP = {"cc", "sim", "kl"}
@@ -48,11 +49,16 @@ class MapScores(NamedTuple):
     coarse: np.ndarray | None  # of a plain map, whose log-likelihood must wait for its calibration
 
 
+@compiled
 def rescaled_pixels(position: np.ndarray, own_size: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Where fixations from images of `own_size` fall in the flattened map of an image of `size`."""
-    column, row = np.minimum((position * (size / own_size)).astype(int), size - 1).T
-    width, _ = size
-    return row * width + column
+    width, height = size
+    pixels = np.empty(len(position), np.int64)
+    for n in range(len(position)):
+        column = min(int(position[n, 0] * (width / own_size[n, 0])), width - 1)
+        row = min(int(position[n, 1] * (height / own_size[n, 1])), height - 1)
+        pixels[n] = row * width + column
+    return pixels
 
 
 def score_image(
@@ -105,18 +111,10 @@ def _score_map(
             unbiased = values / cv2.resize(image.center_bias, (width, height))
         scores["sauc"] = metrics.auc(unbiased.take(fixated), unbiased.take(shuffled))
     if empirical is not None:
-        blurred = _blur(values, image.px_per_degree) if is_density else values
+        blurred = metrics.blurred(values, image.px_per_degree) if is_density else values
         scores["cc"] = metrics.cc(blurred, empirical)
         scores["sim"], scores["kl"] = metrics.sim_and_kl(blurred, empirical)
     return scores
-
-
-def _blur(values: np.ndarray, sigma: float) -> np.ndarray:
-    """As the empirical map is blurred. Taking off the minimum keeps a constant map constant."""
-    side = 2 * int(4 * sigma + 0.5) + 1
-    lowest = values.min()
-    blurred = cv2.GaussianBlur(values - lowest, (side, side), sigma, borderType=cv2.BORDER_REFLECT)
-    return blurred + lowest
 
 
 def calibrated_bits(image: Image, calibrated: calibration.CalibratedMap) -> np.ndarray:

@@ -6,6 +6,7 @@ interpreter's lock after each.
 
 import math
 
+import cv2
 import numpy as np
 
 from workbench.density.compiled import raster
@@ -26,6 +27,24 @@ def empirical_map(pixels: np.ndarray, size: np.ndarray, sigma: float) -> np.ndar
     picture = np.empty((height, width), np.float32)
     raster.multiply_out(down, across, picture, 1 / len(pixels))
     return picture
+
+
+def blurred(values: np.ndarray, sigma: float) -> np.ndarray:
+    """As the empirical map is blurred. Taking off the minimum keeps a constant map constant."""
+    lowest = values.min()
+    result = _blur_down_and_transpose(_blur_down_and_transpose(values - lowest, sigma), sigma)
+    result += lowest
+    return result
+
+
+def _blur_down_and_transpose(values: np.ndarray, sigma: float) -> np.ndarray:
+    """Each row is spread over its neighbours, which is several times quicker than OpenCV's blur."""
+    height, width = values.shape
+    rows = np.zeros((height, raster.profile_length(width)), np.float32)
+    rows[:, :width] = values
+    spread = np.empty(values.shape, np.float32)
+    raster.multiply_out(_profiles(np.arange(height), height, sigma), rows, spread, 1.0)
+    return cv2.transpose(spread)
 
 
 @compiled
