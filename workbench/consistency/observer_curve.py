@@ -1,5 +1,6 @@
 """Consistency with fewer observers, and how many a study needs."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from workbench.consistency.extrapolation import extrapolate
 from workbench.density import folds
 from workbench.density.cached_fit import cached_fit
 from workbench.density.fit import fit
-from workbench.runtime import progress
+from workbench.runtime import scheduling
 from workbench.schema import history
 
 _FEWEST_OTHERS = 5
@@ -64,20 +65,23 @@ def observer_curve(
     counts = np.unique(np.geomspace(1, most, _COUNTS).round().astype(int))
 
     whole = cached_fit(study, **options)
-    random = np.random.default_rng(seed)
 
-    def thinned_score(count: int) -> np.ndarray:
-        rank = pd.Series(random.random(len(starts))).groupby(fold_image).rank().to_numpy()
+    def thinned_score(count: int, lots: np.ndarray) -> np.ndarray:
+        is_drawn = pd.Series(lots).groupby(fold_image).rank().to_numpy() <= count + 1
+        if is_drawn.all():
+            return whole["log_likelihood"].values
         kept = np.zeros(study["x"].shape, bool)
-        kept[fixations.image, fixations.slot] = (rank <= count + 1).repeat(fold_lengths)
+        kept[fixations.image, fixations.slot] = is_drawn.repeat(fold_lengths)
         fewer = schema.only_fixations(study, kept)
         thinned = fit(fewer, center_bias=whole.get("center_bias"), **options)
         # Comparing the same fixations removes the luck of who was drawn.
         change = thinned["fixation_log_likelihood"] - whole["fixation_log_likelihood"]
         return (whole["log_likelihood"] + change.mean("fixation")).values
 
-    draws = {f"{n} observers, draw {draw + 1}": n for n in counts for draw in range(repeats)}
-    each_draw = np.reshape(progress.in_steps(thinned_score, draws), (len(counts), repeats, -1))
+    random = np.random.default_rng(seed)
+    draws = [partial(thinned_score, n, random.random(len(starts))) for n in counts.repeat(repeats)]
+    scores = scheduling.run_analyses(draws, "Fitting fewer observers")
+    each_draw = np.reshape(scores, (len(counts), repeats, -1))
     bits = each_draw.mean(axis=1).T
     bits[available <= most] = np.nan
 

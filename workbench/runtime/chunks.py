@@ -7,13 +7,17 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+from dask.system import CPU_COUNT
+from dask.task_spec import Task, TaskRef
 
+from workbench.runtime import stopping
 from workbench.runtime.scheduling import Result, active_client, compute, on_cluster
 
 MAP_CHUNK_BYTES = 16e6
 _BYTES_PER_PIXEL = 4  # float32
 _MOST_IMAGES = 64  # in a chunk
-_FEWEST_CHUNKS = 8  # roughly, so that a small study keeps several cores busy too
+_FEWEST_CHUNKS = 4 * CPU_COUNT  # roughly, so that a small study keeps the cores busy too
 
 
 def lazy_maps(
@@ -64,36 +68,41 @@ def _map_chunks(
     shape: tuple[int, ...],
     dtype: type,
 ) -> da.Array:
-    """Lazily call ``on_chunk(functions, *inputs)`` on each chunk. It gives one `shape` an image."""
-    # blockwise takes each array followed by the names of its axes. They share only "image".
-    function_array = np.fromiter(functions, dtype=object, count=len(functions))
-    operands: list[Any] = [
-        da.from_array(function_array, chunks=chunk_length, name=False),
-        ("image",),
-    ]
-    for number, maps in enumerate(inputs):
-        other_axes = [f"input {number}, axis {axis}" for axis in range(1, maps.ndim)]
-        whole_images = maps.rechunk((chunk_length, *[-1 for _ in other_axes]))
-        operands += [whole_images, ("image", *other_axes)]
-    new_axes = {f"result, axis {axis}": size for axis, size in enumerate(shape)}
-    return da.blockwise(
-        on_chunk,
-        ("image", *new_axes),
-        *operands,
-        new_axes=new_axes,
-        concatenate=True,
-        meta=np.empty((0,) * (len(shape) + 1), dtype),
-        name=f"workbench-{uuid.uuid4().hex}",  # or dask would hash the functions and their data
-    )
+    """Lazily call ``on_chunk(functions, *inputs)`` on each chunk. It gives one `shape` an image.
+
+    The graph is written out, because dask's blockwise costs a millisecond a chunk under the lock.
+    """
+    inputs = [maps.rechunk((chunk_length, *[-1] * (maps.ndim - 1))) for maps in inputs]
+    runs = [functions[n : n + chunk_length] for n in range(0, len(functions), chunk_length)]
+    name = f"workbench-{uuid.uuid4().hex}"  # or dask would hash the functions and their data
+    tasks = {}
+    for number, run in enumerate(runs):
+        key = _key(name, number, 1 + len(shape))
+        parts = [TaskRef(_key(maps.name, number, maps.ndim)) for maps in inputs]
+        tasks[key] = Task(key, partial(on_chunk, run), *parts)
+    graph = HighLevelGraph.from_collections(name, tasks, inputs)
+    chunks = (tuple(map(len, runs)), *((size,) for size in shape))
+    return da.Array(graph, name, chunks, meta=np.empty((0,) * len(chunks), dtype))
 
 
-def _paint_chunk(shape: tuple[int, int], painters: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
+def _key(name: str, number: int, dimensions: int) -> tuple:
+    """What dask calls a chunk of an array that is cut along its first axis alone."""
+    return (name, number, *[0] * (dimensions - 1))
+
+
+def _paint_chunk(shape: tuple[int, int], painters: Sequence, *inputs: np.ndarray) -> np.ndarray:
     chunk = np.empty((len(painters), *shape), np.float32)
-    for paint, picture, *parts in zip(painters, chunk, *inputs, strict=True):
-        paint(picture, *parts)
+    with stopping.task():
+        for paint, picture, *parts in zip(painters, chunk, *inputs, strict=True):
+            stopping.check()
+            paint(picture, *parts)
     return chunk
 
 
-def _measure_chunk(measures: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
-    results = (measure(*parts) for measure, *parts in zip(measures, *inputs, strict=True))
-    return np.fromiter(results, dtype=object, count=len(measures))
+def _measure_chunk(measures: Sequence, *inputs: np.ndarray) -> np.ndarray:
+    results = np.empty(len(measures), object)
+    with stopping.task():
+        for n, (measure, *parts) in enumerate(zip(measures, *inputs, strict=True)):
+            stopping.check()
+            results[n] = measure(*parts)
+    return results

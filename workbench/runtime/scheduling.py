@@ -8,17 +8,20 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import dask
+import dask.threaded
 import numpy as np
 from dask.base import get_scheduler
 from dask.callbacks import Callback, normalize_callback
 from dask.system import CPU_COUNT
+from dask.task_spec import Task
 from numba.core import event
 from threadpoolctl import threadpool_limits
 
-from workbench.runtime import progress
+from workbench.runtime import progress, stopping
 
 Result = TypeVar("Result")
 
+_MOST_ANALYSES = 6  # side by side, since each takes its own memory
 _RUNS_PER_CORE = 4  # so that a core that finishes early finds more to do
 _LONGEST_RUN = 20  # times the least cost, so that progress moves and an interruption loses little
 
@@ -34,24 +37,26 @@ class _CompileNotice(event.Listener):
 
 
 @contextmanager
-def _reporting() -> Iterator[progress.Listener]:
-    with progress.reporting() as report, event.install_listener("numba:compile", _CompileNotice()):
-        yield report
+def _followed(stage: str) -> Iterator[list]:
+    """One stage of the progress, and the callbacks with which dask reports on it.
 
-
-def compute(work: Any, stage: str, **options: Any) -> Any:
-    """Compute lazy work on dask's current scheduler, as one stage of the progress."""
-    with _reporting() as report:
+    They are passed with a call, since ``with Callback(...)`` would apply to every thread's work.
+    """
+    with stopping.job(stage) as report, event.install_listener("numba:compile", _CompileNotice()):
 
         def after_task(key: Any, result: Any, graph: Any, state: dict, worker: Any) -> None:
             done = len(state["finished"])
             left = len(state["ready"]) + len(state["waiting"]) + len(state["running"])
             report(stage, done / (done + left))
 
-        # Passed with the call, since ``with Callback(...)`` would apply it to every thread's work.
-        callback = normalize_callback(Callback(posttask=after_task))
-        (result,) = dask.compute(work, callbacks=[callback], **options)
-        return result
+        yield [normalize_callback(Callback(posttask=after_task))]
+
+
+def compute(work: Any, stage: str) -> Any:
+    """Compute lazy work on dask's current scheduler, as one stage of the progress."""
+    with _followed(stage) as callbacks:
+        (result,) = dask.compute(work, callbacks=callbacks)
+    return result
 
 
 def active_client() -> Any:
@@ -116,22 +121,30 @@ def run_all(
     keep: Callable[[int, Result], None] | None = None,
     *,
     here: bool = False,
+    at_once: int | None = None,
 ) -> list[Result]:
     """Run each call as a dask task, and return the results in order.
 
     ``keep(number, result)`` gets each result as it comes. With `here`, a cluster is not used.
+    On this machine, `at_once` replaces dask's number of threads.
     """
 
     def call_and_keep(number: int) -> Result:
-        result = calls[number]()
-        if keep:
+        with stopping.task():
+            result = calls[number]()
+        if keep:  # not before the task has ended, since one that was cut short returns nonsense
             keep(number, result)
         return result
 
     if active_client() and not here:
-        return on_cluster([_as_task(call) for call in calls], stage, keep)
-    tasks = [_as_task(partial(call_and_keep, number)) for number in range(len(calls))]
-    return compute(tasks, stage, optimize_graph=False, **local())
+        return on_cluster([dask.delayed(call, traverse=False)() for call in calls], stage, keep)
+    # A bare graph, because building and merging delayed objects would keep the cores waiting.
+    keys = [("call", number) for number in range(len(calls))]
+    graph = {key: Task(key, call_and_keep, number) for number, key in enumerate(keys)}
+    get = get_scheduler(**local()) or dask.threaded.get
+    with _followed(stage) as callbacks:
+        results = get(graph, keys, callbacks=callbacks, num_workers=at_once)
+    return list(results)
 
 
 def run_products(calls: Sequence[Callable[[], Result]], stage: str) -> list[Result]:
@@ -143,13 +156,26 @@ def run_products(calls: Sequence[Callable[[], Result]], stage: str) -> list[Resu
         return run_all(calls, stage, here=True)
 
 
+def run_analyses(calls: Sequence[Callable[[], Result]], stage: str) -> list[Result]:
+    """Run whole analyses side by side, so that one's serial steps overlap the others' parallel ones.
+
+    Each counts as one step of the progress.
+    """
+
+    def quietly(call: Callable[[], Result]) -> Result:
+        with progress.reporting(lambda *_: None):
+            return call()
+
+    threads = dask.config.get("num_workers", None) or CPU_COUNT
+    quiet_calls = [partial(quietly, call) for call in calls]
+    with threadpool_limits(1, "blas"):
+        return run_all(quiet_calls, stage, here=True, at_once=min(threads, _MOST_ANALYSES))
+
+
 def run_now(call: Callable[[], Result], stage: str) -> Result:
     """Run one call in this thread, for work that is shorter than dask's own overhead."""
-    with _reporting() as report:
+    with progress.reporting() as report, event.install_listener("numba:compile", _CompileNotice()):
         result = call()
+        stopping.check()
         report(stage, 1)
     return result
-
-
-def _as_task(call: Callable[[], Any]) -> Any:
-    return dask.delayed(call, traverse=False)()

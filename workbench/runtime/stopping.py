@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 
 import numpy as np
+from numba.core import event
 
 from workbench.runtime import progress
 
@@ -20,6 +21,16 @@ GRACE_SECONDS = 0.5  # the longest wait for a task that cannot stop, such as a u
 
 class Stopped(BaseException):
     """Ends a task of a stopped job. Like KeyboardInterrupt, it passes ``except Exception``."""
+
+
+class _CompilerCheck(event.Listener):
+    """Ends a task between two of the compiler's passes, which together take many seconds."""
+
+    def on_start(self, _: event.Event) -> None:
+        check()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
 
 
 class _Job:
@@ -105,7 +116,8 @@ def task() -> Iterator[None]:
         own.running += 1
     try:
         own.check()
-        yield
+        with event.install_listener("numba:run_pass", _CompilerCheck()):
+            yield
         own.check()
     finally:
         with own.task_ended:
