@@ -8,7 +8,7 @@ import workbench as wb
 from benchmarks.peers_density import for_pysaliency
 from benchmarks.report import publish, race, seconds
 
-IMAGES = 60
+IMAGES = 40
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

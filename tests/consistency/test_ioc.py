@@ -55,3 +55,13 @@ def test_each_window_gets_its_own_fit(study):
     np.testing.assert_allclose(
         windows.log_likelihood.sel(order=4), wb.fit(study.where(study.order >= 4)).log_likelihood
     )
+
+
+def test_a_left_out_fixation_is_scored_as_a_subject_with_only_that_one():
+    study = wb.simulate_study(2, 12, 1, size=(200, 150))
+    options = {"parameters": "global", "hold": {"bandwidth": 9, "pilot_bandwidth": 20}}
+    by_fixation, by_subject = (
+        wb.ioc(wb.fit(study, validation=validation, **options)).to_dataarray()
+        for validation in ("lofo", "loso")
+    )
+    np.testing.assert_allclose(by_fixation, by_subject, atol=1e-4)

@@ -1,3 +1,4 @@
+import dask
 import numpy as np
 import pytest
 
@@ -13,3 +14,15 @@ def test_the_observer_curve_predicts_a_larger_study():
     assert (curve.observers_needed.diff("share") > 0).all()
     with pytest.raises(ValueError, match="6 observers"):
         wb.observer_curve(wb.simulate_study(2, 4))
+
+
+def test_the_curve_ends_at_the_fit_however_many_draws_run_at_once():
+    study = wb.simulate_study(4, 6, 5, size=(200, 150))
+    with dask.config.set(num_workers=4):
+        together = wb.observer_curve(study, repeats=1).log_likelihood
+    with dask.config.set(scheduler="synchronous"):
+        assert together.equals(wb.observer_curve(study, repeats=1).log_likelihood)
+    whole = float(wb.fit(study).log_likelihood.mean())
+    assert (
+        float(together.sel(observers=1)) < float(together.sel(observers=5)) == pytest.approx(whole)
+    )

@@ -9,9 +9,14 @@ import numba
 import numpy as np
 import pytest
 
-from workbench.runtime import progress, scheduling
+from workbench.runtime import progress, scheduling, stopping
 
 PATIENCE = 60  # seconds, after which a test that waits for another thread fails
+
+
+@pytest.fixture(autouse=True)
+def no_repeated_news(monkeypatch):
+    monkeypatch.setattr(stopping, "BEAT_SECONDS", PATIENCE)
 
 
 def heard_while(calls, stage):
@@ -63,6 +68,20 @@ def test_a_listener_stops_the_work_by_raising(scheduler):
     ):
         scheduling.run_all([partial(started.append, n) for n in range(20)], "Counting")
     assert len(started) == 1
+
+
+def test_analyses_overlap_and_each_is_one_step():
+    both_running = threading.Barrier(2, timeout=PATIENCE)
+
+    def analyse(number):
+        both_running.wait()
+        return sum(scheduling.run_all([partial(pow, number, n) for n in range(3)], "Inner"))
+
+    heard = []
+    with dask.config.set(num_workers=2), progress.reporting(lambda *news: heard.append(news)):
+        found = scheduling.run_analyses([partial(analyse, 2), partial(analyse, 3)], "Outer")
+    assert found == [7, 13]
+    assert heard == [("Outer", 0.5), ("Outer", 1)]
 
 
 def test_the_configured_scheduler_is_used():

@@ -43,21 +43,31 @@ def measure_maps(
 ) -> list[Result]:
     """Call each image's measure on its part of every lazy input, streaming chunk by chunk."""
     input_lengths = [int(maps.chunksize[0]) for maps in inputs if maps.numblocks[0] > 1]
-    if input_lengths:
-        chunk_length = min(input_lengths)
-    else:
-        pixels = max((np.prod(maps.shape[1:]) for maps in inputs), default=1)
-        most = min(_MOST_IMAGES, len(measures) // _FEWEST_CHUNKS + 1)
-        chunk_length = _images_that_fit(pixels, most)
+    pixels = max((np.prod(maps.shape[1:]) for maps in inputs), default=1)
+    chunk_length = min(input_lengths, default=_images_per_task(pixels, len(measures)))
     results = _map_chunks(_measure_chunk, measures, inputs, chunk_length, (), object)
     if active_client():
         return list(np.concatenate(on_cluster(results.to_delayed(), stage)))
     return list(compute(results, stage))
 
 
+def lazy_view(maps: np.ndarray) -> da.Array:
+    """Pictures in memory as a lazy stack. Unlike ``da.from_array``, this does not copy them."""
+    step = _images_per_task(np.prod(maps.shape[1:]), len(maps))
+    parts = np.split(maps, range(step, len(maps), step))
+    name = f"view-{uuid.uuid4().hex}"
+    graph = {_key(name, number, maps.ndim): part for number, part in enumerate(parts)}
+    chunks = (tuple(map(len, parts)), *((size,) for size in maps.shape[1:]))
+    return da.Array(graph, name, chunks, maps.dtype)
+
+
+def _images_per_task(pixels: Any, images: int) -> int:
+    return _images_that_fit(pixels, min(_MOST_IMAGES, images // _FEWEST_CHUNKS + 1))
+
+
 def _images_that_fit(pixels: Any, most: int) -> int:
     """How many images with this many pixels make a chunk."""
-    return int(np.clip(MAP_CHUNK_BYTES / (_BYTES_PER_PIXEL * pixels), 1, most))
+    return int(np.clip(MAP_CHUNK_BYTES / (_BYTES_PER_PIXEL * max(pixels, 1)), 1, most))
 
 
 def _map_chunks(

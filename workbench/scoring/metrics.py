@@ -16,6 +16,7 @@ from workbench.runtime.lanes import LANES, load, log2, store
 _EPS = np.float32(2.2204e-16)
 _BLOCK = 2048  # values at a time, which stay in the processor's nearest cache
 _BINS = 8192
+_HALF = np.float32(0.5)  # the difference of two halves cannot overflow
 
 
 @compiled
@@ -86,7 +87,7 @@ def _auc(positives: np.ndarray, levels: np.ndarray, negatives: np.ndarray) -> np
     The levels' range is cut into bins. Most hold no level, so their negatives need no search.
     """
     lowest = levels[0]
-    scale = np.float32(_BINS - 2) / (levels[-1] - lowest)
+    scale = np.float32(_BINS - 2) / (_HALF * levels[-1] - _HALF * lowest)
     first_level = np.zeros(_BINS + 1, np.uint32)
     for level in levels:
         first_level[_bin(level, lowest, scale) + 1] += 1
@@ -125,7 +126,7 @@ def _auc(positives: np.ndarray, levels: np.ndarray, negatives: np.ndarray) -> np
 @inlined
 def _bin(value: float, lowest: float, scale: float) -> int:
     """It never falls as the value rises. What is below the levels has a bin of its own."""
-    place = (value - lowest) * scale + np.float32(1)
+    place = (_HALF * value - _HALF * lowest) * scale + np.float32(1)
     place = place if place > 0 else np.float32(0)  # also NaN, from equal or infinite levels
     return np.int32(min(place, np.float32(_BINS - 1)))
 

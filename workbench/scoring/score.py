@@ -76,7 +76,7 @@ def score(
     metrics = _check_metrics(metrics, by)
     if isinstance(baseline, str):
         schema.check_choice("baseline", baseline, _BASELINES)
-    models = schema.by_model(maps)
+    models = {name: _lazy(study, one, name) for name, one in schema.by_model(maps).items()}
     fixations = folds.gather(study)
     if ceiling is not None:
         ceiling = _matching_ceiling(study, ceiling)
@@ -87,7 +87,8 @@ def score(
 
     with progress.reporting():
         grids = None
-        if wanted & {"log_likelihood", "sauc"}:
+        has_densities = any(schema.kind_of(one) != "map" for one in models.values())
+        if "log_likelihood" in wanted or ("sauc" in wanted and has_densities):
             grids = center_bias_grids(study, fixations)
         scores = _score_models(study, fixations, models, wanted, grids)
         baseline_bits = np.zeros(len(fixations.image))
@@ -132,6 +133,15 @@ def _check_metrics(metrics: Iterable[str] | None, by: str | None) -> list[str]:
             "score each selection of the study by itself."
         )
     return metrics
+
+
+def _lazy(study: xr.Dataset, maps: xr.DataArray, name: str) -> xr.DataArray:
+    """A model's part for the study. Maps in memory are scored at once, so they need no copy."""
+    maps = schema.for_images(maps, study, f"The model {name!r}")
+    if not isinstance(maps, xr.DataArray) or maps.chunks:
+        return maps
+    maps = maps.transpose("image", ...)
+    return maps.copy(deep=False, data=chunks.lazy_view(maps.values))
 
 
 def _per_image(
