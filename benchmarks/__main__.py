@@ -10,6 +10,7 @@ for name in (
     "posner",
     "slider",
     "scale",
+    "cores",
     "interfaces",
 ):
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

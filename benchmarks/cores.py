@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +22,16 @@ TIMES_OSIE = 10
 REPEATS = 3
 ENOUGH_SECONDS = 8  # a job is not repeated once it has taken this long
 WARM_UP_IMAGES = 60
-SAMPLES_PER_SECOND = 200
-SAMPLED_SECONDS = 2
+SAMPLES_PER_SECOND = 100
+MANY_CORES = 16
+
+
+class Alone(NamedTuple):
+    """A job on one core."""
+
+    seconds: float
+    locked: float  # the share of its time in which it holds the interpreter's lock
+    serial: float  # that, and what the calling thread does without the lock
 
 
 def draw_densities(fit):
@@ -51,8 +59,8 @@ def jobs(study):
     }
 
 
-def warm_jobs(times):
-    study = osie(times)
+def warm_jobs():
+    study = osie(TIMES_OSIE)
     for job in jobs(study.isel(image=slice(WARM_UP_IMAGES))).values():
         job()
     return jobs(study)
@@ -66,30 +74,34 @@ def best_time(job):
 
 
 def best_times():
-    return {name: best_time(job) for name, job in warm_jobs(TIMES_OSIE).items()}
+    return {name: best_time(job) for name, job in warm_jobs().items()}
 
 
-def lock_share(job):
-    """The share of the time in which some thread holds the interpreter's lock, by py-spy."""
-    with tempfile.TemporaryDirectory() as folder:
-        stacks = Path(folder) / "stacks"
-        options = (
-            f"--gil --nonblocking --format raw --rate {SAMPLES_PER_SECOND} --pid {os.getpid()}"
-        )
-        command = ["py-spy", "record", *options.split(), "--output", stacks]
+def watched(job, spy_cores):
+    """Time a job while py-spy, from other cores, samples which thread holds the lock."""
+    options = f"--gil --threads --nonblocking --format raw --rate {SAMPLES_PER_SECOND}".split()
+    with tempfile.NamedTemporaryFile("r") as stacks:
+        command = ["py-spy", "record", *options, "--pid", str(os.getpid()), "--output", stacks.name]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as spy:
+            os.sched_setaffinity(spy.pid, spy_cores)
             spy.stdout.readline()  # it has begun
-            began = time.perf_counter()
-            while (elapsed := time.perf_counter() - began) < SAMPLED_SECONDS:
-                job()
+            before = clocks()
+            seconds = best_time(job)
+            elapsed, all_threads, this_thread = clocks() - before
             spy.send_signal(signal.SIGINT)
             spy.communicate()
-        samples = sum(int(line.split()[-1]) for line in stacks.read_text().splitlines())
-    return samples / (SAMPLES_PER_SECOND * elapsed)
+        lines = stacks.readlines()
+    shares = np.array([int(line.split()[-1]) for line in lines]) / (SAMPLES_PER_SECOND * elapsed)
+    in_tasks = shares[["thread.py" in line for line in lines]].sum()
+    return Alone(seconds, shares.sum(), in_tasks + this_thread / all_threads)
 
 
-def lock_shares():
-    return {name: lock_share(job) for name, job in warm_jobs(1).items()}
+def clocks():
+    return np.array([time.perf_counter(), time.process_time(), time.thread_time()])
+
+
+def watch_all(spy_cores):
+    return {name: watched(job, spy_cores) for name, job in warm_jobs().items()}
 
 
 def on_cores(cores, work):
@@ -103,18 +115,20 @@ def on_cores(cores, work):
 
 
 if __name__ == "__main__":
-    cores = os.sched_getaffinity(0)
+    first, *others = cores = sorted(os.sched_getaffinity(0))
     together = on_cores(cores, best_times)
-    alone = on_cores({min(cores)}, best_times)
-    locked = on_cores({min(cores)}, lock_shares)
     rows = [
         {
             "Job": name,
-            "One core": duration(alone[name]),
+            "One core": duration(alone.seconds),
             f"{len(cores)} cores": duration(together[name]),
-            "Speed-up": f"{alone[name] / together[name]:.1f}×",
-            "Holds the lock": f"{locked[name]:.1%}",
+            "Speed-up": f"{alone.seconds / together[name]:.1f}×",
+            "Holds the lock": f"{alone.locked:.1%}",
+            "Serial": f"{alone.serial:.1%}",
+            f"Amdahl's law for {MANY_CORES}": (
+                f"{1 / (alone.serial + (1 - alone.serial) / MANY_CORES):.1f}×"
+            ),
         }
-        for name in alone
+        for name, alone in on_cores([first], partial(watch_all, others)).items()
     ]
     publish("cores", rows)
