@@ -57,3 +57,10 @@ def _profiles(centres: np.ndarray, sigma: float, length: int, cells: int) -> np.
     variance = max(sigma**2 - (cell**2 - 1) / 12, 0.1 * cell**2)
     profiles = np.exp(np.maximum(offset**2 * np.float32(-0.5 / variance), -30))
     return profiles / profiles.sum(axis=1, keepdims=True)
+
+
+def mean_lift(terms: np.ndarray, widths: np.ndarray, longer_side: float) -> np.ndarray:
+    """Each kernel's m_j, from its polynomial."""
+    low, high = np.log(np.array(TILT_WIDTHS) * longer_side)
+    place = np.clip((2 * np.log(widths) - low - high) / (high - low), -1, 1)
+    return np.exp2(np.polyval(terms.T, place))
