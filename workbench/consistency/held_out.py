@@ -27,9 +27,9 @@ _TIE = 2e-6  # float32 rounding must not order the pixels of a flat background
 
 
 class _Folds(NamedTuple):
-    """Which fixations are scored together, and by which parameters."""
+    """For each fixation, its fold and the parameters that score it."""
 
-    fold: np.ndarray  # over fixations: a row of the parameters. Equal ones are neighbours.
+    fold: np.ndarray  # a fold's fixations are neighbours
     bandwidth: np.ndarray
     pilot_bandwidth: np.ndarray
     weight: np.ndarray
@@ -51,7 +51,7 @@ def score_image(density: Density, leave_out: str, *model: np.ndarray) -> np.ndar
 def _folds(density: Density, leave_out: str) -> _Folds:
     if leave_out == "subject":
         of_folds = density.fold_bandwidth, density.fold_pilot_bandwidth, density.fold_weight
-        return _Folds(density.fold, *map(np.array, of_folds), held_out=True)
+        return _Folds(density.fold, *(values[density.fold] for values in of_folds), held_out=True)
     count = len(density.position)
     held_out = leave_out == "fixation"
     return _Folds(
@@ -71,16 +71,15 @@ def _score_folds(
     count = len(position)
     first = 0
     while first < count and not stopped[0]:
-        fold = folds.fold[first]
         end = first + 1
-        while end < count and folds.fold[end] == fold:
+        while end < count and folds.fold[end] == folds.fold[first]:
             end += 1
         left_out = end - first if folds.held_out else 0
         kept = np.arange(count - left_out)
         for j in range(first, len(kept)):
             kept[j] += left_out
         shapes = raster.shapes_of(
-            layers, kept, folds.bandwidth[fold], folds.pilot_bandwidth[fold], folds.weight[fold]
+            layers, kept, folds.bandwidth[first], folds.pilot_bandwidth[first], folds.weight[first]
         )
         _write_metrics(shapes, position[first:end], scores[:, first:end])
         first = end

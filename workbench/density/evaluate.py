@@ -37,7 +37,7 @@ class Density(NamedTuple):
     @property
     def has_folds(self) -> bool:
         """Whether anybody could be held out. With one observer there is a density, but no score."""
-        return not np.isnan(self.fold_bandwidth).all()
+        return not np.isnan(self.fold_bandwidth[self.fold]).all()
 
     @property
     def pixels(self) -> tuple[int, int]:

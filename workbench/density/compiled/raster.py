@@ -69,9 +69,7 @@ def shapes_of(
     background = np.empty(bias.shape)
     for row in range(bias.shape[0]):
         for column in range(bias.shape[1]):
-            background[row, column] = weight[UNIFORM]
-            if weight[CENTER_BIAS]:  # in joined fits, one that is not used may be NaN
-                background[row, column] += weight[CENTER_BIAS] * bias[row, column]
+            background[row, column] = weight[UNIFORM] + weight[CENTER_BIAS] * bias[row, column]
     model = layers.model
     model_height = weight[MODEL] * model.size
     return Shapes(centres, widths, heights, background, size, model_height, model, layers.lift)
