@@ -50,8 +50,13 @@ def score_image(density: Density, leave_out: str, *model: np.ndarray) -> np.ndar
 
 def _folds(density: Density, leave_out: str) -> _Folds:
     if leave_out == "subject":
-        of_folds = density.fold_bandwidth, density.fold_pilot_bandwidth, density.fold_weight
-        return _Folds(density.fold, *(values[density.fold] for values in of_folds), held_out=True)
+        return _Folds(
+            fold=density.fold,
+            bandwidth=density.fold_bandwidth[density.fold],
+            pilot_bandwidth=density.fold_pilot_bandwidth[density.fold],
+            weight=density.fold_weight[density.fold],
+            held_out=True,
+        )
     count = len(density.position)
     held_out = leave_out == "fixation"
     return _Folds(

@@ -85,7 +85,7 @@ def _map_chunks(
     inputs = [maps.rechunk((chunk_length, *[-1] * (maps.ndim - 1))) for maps in inputs]
     runs = [functions[n : n + chunk_length] for n in range(0, len(functions), chunk_length)]
     name = f"workbench-{uuid.uuid4().hex}"  # or dask would hash the functions and their data
-    tasks = {}
+    tasks: dict[Any, Task] = {}
     for number, run in enumerate(runs):
         key = _key(name, number, 1 + len(shape))
         parts = [TaskRef(_key(maps.name, number, maps.ndim)) for maps in inputs]

@@ -124,7 +124,7 @@ def _auc(positives: np.ndarray, levels: np.ndarray, negatives: np.ndarray) -> np
 
 
 @inlined
-def _bin(value: float, lowest: float, scale: float) -> int:
+def _bin(value: float, lowest: float, scale: float) -> np.int32:
     """It never falls as the value rises. What is below the levels has a bin of its own."""
     place = (_HALF * value - _HALF * lowest) * scale + np.float32(1)
     place = place if place > 0 else np.float32(0)  # also NaN, from equal or infinite levels
@@ -132,7 +132,7 @@ def _bin(value: float, lowest: float, scale: float) -> int:
 
 
 @inlined
-def _bisect(levels: np.ndarray, value: float, first: int, end: int, past_ties: bool) -> int:
+def _bisect(levels: np.ndarray, value: float, first: int, end: int, past_ties: bool) -> np.int64:
     """Where the value belongs among the levels from `first` to `end`."""
     low, high = np.int64(first), np.int64(end)
     while low < high:
@@ -185,7 +185,7 @@ def _sim_and_kl(values: np.ndarray, shift: float, empirical: np.ndarray) -> tupl
         q = empirical[start : start + _BLOCK]
         for k in range(len(block)):
             p = np.float32((block[k] - shift) * scale + uniform)
-            sim += min(p, q[k])
+            sim += float(min(p, q[k]))
             ratios[k] = _EPS + q[k] / (p + _EPS)
         for k in range(0, len(block), LANES):
             store(ratios, k, log2(load(ratios, k)))
