@@ -11,6 +11,7 @@ for name in (
     "posner",
     "slider",
     "scale",
+    "cores",
     "interfaces",
 ):
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

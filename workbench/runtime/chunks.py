@@ -7,13 +7,17 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.highlevelgraph import HighLevelGraph
+from dask.system import CPU_COUNT
+from dask.task_spec import Task, TaskRef
 
+from workbench.runtime import stopping
 from workbench.runtime.scheduling import Result, active_client, compute, on_cluster
 
 MAP_CHUNK_BYTES = 16e6
 _BYTES_PER_PIXEL = 4  # float32
 _MOST_IMAGES = 64  # in a chunk
-_FEWEST_CHUNKS = 8  # roughly, so that a small study keeps several cores busy too
+_FEWEST_CHUNKS = 4 * CPU_COUNT  # roughly, so that a small study keeps the cores busy too
 
 
 def lazy_maps(
@@ -39,21 +43,31 @@ def measure_maps(
 ) -> list[Result]:
     """Call each image's measure on its part of every lazy input, streaming chunk by chunk."""
     input_lengths = [int(maps.chunksize[0]) for maps in inputs if maps.numblocks[0] > 1]
-    if input_lengths:
-        chunk_length = min(input_lengths)
-    else:
-        pixels = max((np.prod(maps.shape[1:]) for maps in inputs), default=1)
-        most = min(_MOST_IMAGES, len(measures) // _FEWEST_CHUNKS + 1)
-        chunk_length = _images_that_fit(pixels, most)
+    pixels = max((np.prod(maps.shape[1:]) for maps in inputs), default=1)
+    chunk_length = min(input_lengths, default=_images_per_task(pixels, len(measures)))
     results = _map_chunks(_measure_chunk, measures, inputs, chunk_length, (), object)
     if active_client():
         return list(np.concatenate(on_cluster(results.to_delayed(), stage)))
     return list(compute(results, stage))
 
 
+def lazy_view(maps: np.ndarray) -> da.Array:
+    """Pictures in memory as a lazy stack. Unlike ``da.from_array``, this does not copy them."""
+    step = _images_per_task(np.prod(maps.shape[1:]), len(maps))
+    parts = np.split(maps, range(step, len(maps), step))
+    name = f"view-{uuid.uuid4().hex}"
+    graph = {_key(name, number, maps.ndim): part for number, part in enumerate(parts)}
+    chunks = (tuple(map(len, parts)), *((size,) for size in maps.shape[1:]))
+    return da.Array(graph, name, chunks, maps.dtype)
+
+
+def _images_per_task(pixels: Any, images: int) -> int:
+    return _images_that_fit(pixels, min(_MOST_IMAGES, images // _FEWEST_CHUNKS + 1))
+
+
 def _images_that_fit(pixels: Any, most: int) -> int:
     """How many images with this many pixels make a chunk."""
-    return int(np.clip(MAP_CHUNK_BYTES / (_BYTES_PER_PIXEL * pixels), 1, most))
+    return int(np.clip(MAP_CHUNK_BYTES / (_BYTES_PER_PIXEL * max(pixels, 1)), 1, most))
 
 
 def _map_chunks(
@@ -64,36 +78,41 @@ def _map_chunks(
     shape: tuple[int, ...],
     dtype: type,
 ) -> da.Array:
-    """Lazily call ``on_chunk(functions, *inputs)`` on each chunk. It gives one `shape` an image."""
-    # blockwise takes each array followed by the names of its axes. They share only "image".
-    function_array = np.fromiter(functions, dtype=object, count=len(functions))
-    operands: list[Any] = [
-        da.from_array(function_array, chunks=chunk_length, name=False),
-        ("image",),
-    ]
-    for number, maps in enumerate(inputs):
-        other_axes = [f"input {number}, axis {axis}" for axis in range(1, maps.ndim)]
-        whole_images = maps.rechunk((chunk_length, *[-1 for _ in other_axes]))
-        operands += [whole_images, ("image", *other_axes)]
-    new_axes = {f"result, axis {axis}": size for axis, size in enumerate(shape)}
-    return da.blockwise(
-        on_chunk,
-        ("image", *new_axes),
-        *operands,
-        new_axes=new_axes,
-        concatenate=True,
-        meta=np.empty((0,) * (len(shape) + 1), dtype),
-        name=f"workbench-{uuid.uuid4().hex}",  # or dask would hash the functions and their data
-    )
+    """Lazily call ``on_chunk(functions, *inputs)`` on each chunk. It gives one `shape` an image.
+
+    The graph is written out, because dask's blockwise costs a millisecond a chunk under the lock.
+    """
+    inputs = [maps.rechunk((chunk_length, *[-1] * (maps.ndim - 1))) for maps in inputs]
+    runs = [functions[n : n + chunk_length] for n in range(0, len(functions), chunk_length)]
+    name = f"workbench-{uuid.uuid4().hex}"  # or dask would hash the functions and their data
+    tasks: dict[Any, Task] = {}
+    for number, run in enumerate(runs):
+        key = _key(name, number, 1 + len(shape))
+        parts = [TaskRef(_key(maps.name, number, maps.ndim)) for maps in inputs]
+        tasks[key] = Task(key, partial(on_chunk, run), *parts)
+    graph = HighLevelGraph.from_collections(name, tasks, inputs)
+    chunks = (tuple(map(len, runs)), *((size,) for size in shape))
+    return da.Array(graph, name, chunks, meta=np.empty((0,) * len(chunks), dtype))
 
 
-def _paint_chunk(shape: tuple[int, int], painters: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
+def _key(name: str, number: int, dimensions: int) -> tuple:
+    """What dask calls a chunk of an array that is cut along its first axis alone."""
+    return (name, number, *[0] * (dimensions - 1))
+
+
+def _paint_chunk(shape: tuple[int, int], painters: Sequence, *inputs: np.ndarray) -> np.ndarray:
     chunk = np.empty((len(painters), *shape), np.float32)
-    for paint, picture, *parts in zip(painters, chunk, *inputs, strict=True):
-        paint(picture, *parts)
+    with stopping.task():
+        for paint, picture, *parts in zip(painters, chunk, *inputs, strict=True):
+            stopping.check()
+            paint(picture, *parts)
     return chunk
 
 
-def _measure_chunk(measures: np.ndarray, *inputs: np.ndarray) -> np.ndarray:
-    results = (measure(*parts) for measure, *parts in zip(measures, *inputs, strict=True))
-    return np.fromiter(results, dtype=object, count=len(measures))
+def _measure_chunk(measures: Sequence, *inputs: np.ndarray) -> np.ndarray:
+    results = np.empty(len(measures), object)
+    with stopping.task():
+        for n, (measure, *parts) in enumerate(zip(measures, *inputs, strict=True)):
+            stopping.check()
+            results[n] = measure(*parts)
+    return results
