@@ -9,6 +9,7 @@ import xarray as xr
 from workbench import schema
 from workbench.events import agreement, criteria
 from workbench.events.detectors import Window
+from workbench.events.listed import lists_fixations
 from workbench.events.spans import METHODS, find_spans
 from workbench.events.traces import require_gaze, traces_of
 from workbench.schema import history
@@ -49,9 +50,8 @@ def compare_detectors(
     'default'
     """
     gaze = require_gaze(gaze)
-    lists_fixations = bool(gaze["tracker_onset"].count())
     if not detectors:
-        methods = [method for method in METHODS if lists_fixations or method != "tracker"]
+        methods = [method for method in METHODS if method != "tracker" or lists_fixations(gaze)]
         detectors = {method: {"method": method} for method in methods}
     traces = traces_of(gaze)
     evidence = [criteria.evidence_of_rest(trace) for trace in traces]

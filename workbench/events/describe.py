@@ -15,10 +15,10 @@ from workbench.events.detectors.trimming import TRIMMING_IN_WORDS
 from workbench.events.detectors.velocity_threshold import velocity_threshold_in_words
 from workbench.events.gaze_quality import as_study_columns, measure_trials
 from workbench.events.spans import settings_for
-from workbench.events.traces import Trace, real_samples, y_stretches
+from workbench.events.traces import Trace, y_stretches
 from workbench.io.trackers.reading import own_images
 from workbench.runtime.compiling import compiled
-from workbench.schema import Columns, history
+from workbench.schema import Columns, history, ragged
 
 _FIXATION_COLUMNS = ["onset", "duration", "x", "y", "pupil"]
 
@@ -74,11 +74,12 @@ def describe_fixations(
     trials: Columns,
 ) -> Columns:
     """A row a fixation, in pixels and on the file's clock. ``pupil`` is there if any has one."""
-    time = gaze.variables["time"].values
-    pupil = gaze.variables["pupil"].values if "pupil" in gaze else np.full(time.shape, np.nan)
+    if "pupil" in gaze:
+        (pupils,) = ragged.unpadded(gaze, "time", ["pupil"])
+    else:
+        pupils = [np.full(len(trace.time), np.nan) for trace in traces]
     rows = []
-    for trial, (trace, own) in enumerate(zip(traces, spans, strict=True)):
-        sizes = pupil[trial, real_samples(time[trial])]
+    for trial, (trace, sizes, own) in enumerate(zip(traces, pupils, spans, strict=True)):
         rows.append(_fixation_rows(*trace, sizes, own, scales[trial], trials["trial_end"][trial]))
     table = by_trials(rows, _FIXATION_COLUMNS)
     table["y"] *= y_stretches(gaze)[table["trial"]]
@@ -163,12 +164,10 @@ def over_trials(
 
     The rows are sorted by trial.
     """
-    trial = rows["trial"]
-    slot = np.arange(len(trial)) - np.searchsorted(trial, trial)
-    shape = len(numbers), slot.max(initial=0) + 1
-    variables = {
-        name: schema.variable(("trial", dim), schema.pad(rows[name], trial, slot, shape))
-        for name in names
-    }
+    counts = np.bincount(rows["trial"], minlength=len(numbers))
+    variables = {}
+    for name in names:
+        padded = ragged.pad_trials(ragged.split_trials(rows[name], counts))
+        variables[name] = schema.variable(("trial", dim), padded)
     coords = {name: schema.variable("trial", values) for name, values in trials.items()}
     return xr.Dataset(variables, coords | {"trial": numbers})

@@ -11,7 +11,7 @@ from workbench.events import describe
 from workbench.events.all_spans import all_spans
 from workbench.events.blinks import LONGEST_BLINK, SHORTEST_BLINK
 from workbench.events.detectors.signals import sampling_step
-from workbench.events.listed import Listed, listed_events
+from workbench.events.listed import Listed, listed_events, lists_fixations
 from workbench.events.motion import Motion, motion_of
 from workbench.events.saccades import measure_saccades
 from workbench.events.spans import KINDS, Segments, segment
@@ -20,7 +20,7 @@ from workbench.io.trackers.as_study import on_trial_clocks
 from workbench.io.trackers.recording import SACCADE_MEASURES
 from workbench.io.variable_names import free_name
 from workbench.runtime.compiling import compiled
-from workbench.schema import Columns, history
+from workbench.schema import Columns, history, ragged
 
 _TIMES = ["onset", "duration"]
 _PLACES = slice(4)  # among the SACCADE_MEASURES
@@ -66,7 +66,7 @@ def detect_events(
     gaze = require_gaze(gaze)
     if window is not None:
         method = "window"
-    if method == "tracker" and not (gaze["tracker_onset"].count() or "listed_onset" in gaze):
+    if method == "tracker" and not (lists_fixations(gaze) or "listed_onset" in gaze):
         raise ValueError("This gaze lists no events of its tracker's. Leave out method=.")
     scales = trial_scales(gaze)
     traces = traces_of(gaze, scales)
@@ -92,7 +92,7 @@ def detect_events(
     for name in names:
         long_name, units = schema.EVENT_MEANINGS[name]
         events.variables[name].attrs = {"long_name": long_name, "units": units}
-    return schema.finish(events.isel(trial=has_picture), **attrs)
+    return schema.finish(ragged.select_trials(events, has_picture, markers={}), **attrs)
 
 
 def _describe_movements(

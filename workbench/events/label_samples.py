@@ -10,8 +10,8 @@ from workbench.events.agreement import sample_kappa
 from workbench.events.all_spans import all_spans
 from workbench.events.motion import motion_of
 from workbench.events.spans import KINDS, Settings, fixation_numbers, segment, settings_for
-from workbench.events.traces import real_samples, require_gaze, traces_of, trial_scales
-from workbench.schema import history
+from workbench.events.traces import require_gaze, traces_of, trial_scales
+from workbench.schema import history, ragged
 
 PER_TRIAL = ("tracker_kappa", "used_px_per_degree")
 
@@ -60,21 +60,24 @@ def label_samples(
     detected = segment(gaze, traces, method, threshold, min_duration, window)
     listed = segment(gaze, traces, "tracker")
 
-    time = gaze.variables["time"].values
     names = [f"{source}_{kind}" for source in ("detected", "listed") for kind in KINDS]
-    labels = {name: np.full(time.shape, -1, np.int32) for name in names}
+    labels: dict[str, list[np.ndarray]] = {name: [] for name in names}
     agreement = np.full(len(traces), np.nan)
-    for trial, trace in enumerate(traces):
-        real = trial, real_samples(time[trial])
+    for trial, time in enumerate(ragged.trial_rows(gaze.variables["time"])):
+        trace = traces[trial]
+        slots = ragged.filled_slots(time)
         own_spans = [*all_spans(trace, motion_of(*trace), detected[trial]), *listed[trial]]
         for name, spans in zip(names, own_spans, strict=True):
+            row = np.full(ragged.slots_needed(slots), -1, np.int32)
             if spans is not None and len(spans):
-                labels[name][real] = fixation_numbers(len(trace.time), spans)
+                row[slots] = fixation_numbers(len(trace.time), spans)
+            labels[name].append(row)
         if len(listed[trial].fixations):
             both = detected[trial].fixations, listed[trial].fixations
             agreement[trial] = sample_kappa(*both, trace.time)
 
-    labelled = gaze.assign({name: (("trial", "sample"), own) for name, own in labels.items()})
+    padded = {name: ragged.pad_trials(rows, gaze.sizes["sample"]) for name, rows in labels.items()}
+    labelled = gaze.assign({name: (("trial", "sample"), own) for name, own in padded.items()})
     labelled = labelled.assign(
         tracker_kappa=("trial", agreement),
         used_px_per_degree=("trial", scales, {"units": "px/deg"}),

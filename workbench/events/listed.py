@@ -7,6 +7,7 @@ import xarray as xr
 
 from workbench.events.detectors.signals import sampling_step
 from workbench.io.trackers.recording import SACCADE_MEASURES
+from workbench.schema import ragged
 
 
 class Listed(NamedTuple):
@@ -24,19 +25,19 @@ def listed_events(gaze: xr.Dataset, kind: str) -> list[Listed]:
         nothing = Listed(np.empty(0), np.empty(0), np.empty((0, len(SACCADE_MEASURES))))
         return [nothing] * gaze.sizes["trial"]
 
-    onset, duration, eye = (
-        gaze.variables[f"{prefix}_{name}"].values for name in ("onset", "duration", "eye")
-    )
-    is_wanted = ~np.isnan(onset + duration)
-    is_wanted &= (eye == _eyes(gaze)[:, None]) | (eye == "")
-    measures = np.full((*onset.shape, len(SACCADE_MEASURES)), np.nan)
+    names = ["onset", "duration", "eye"]
     if kind != "fixation":
-        is_wanted &= gaze.variables["listed_kind"].values == kind
-        measures = np.dstack([gaze.variables[f"listed_{name}"].values for name in SACCADE_MEASURES])
+        names += ["kind", *SACCADE_MEASURES]
+    rows = ragged.unpadded(gaze, f"{prefix}_onset", [f"{prefix}_{name}" for name in names])
     events = []
-    for trial in range(len(onset)):
-        slots = np.flatnonzero(is_wanted[trial])
-        own = trial, slots[np.argsort(onset[trial, slots], kind="stable")]
+    for chosen_eye, onset, duration, eye, *of_movements in zip(_eyes(gaze), *rows, strict=True):
+        is_wanted = ~np.isnan(onset + duration) & ((eye == chosen_eye) | (eye == ""))
+        measures = np.full((len(onset), len(SACCADE_MEASURES)), np.nan)
+        if of_movements:
+            is_wanted &= of_movements[0] == kind
+            measures = np.column_stack(of_movements[1:])
+        slots = np.flatnonzero(is_wanted)
+        own = slots[np.argsort(onset[slots], kind="stable")]
         events.append(Listed(onset[own], duration[own], measures[own]))
     return events
 
@@ -48,10 +49,9 @@ def _eyes(gaze: xr.Dataset) -> np.ndarray:
     prefixes = [prefix for prefix in ("listed", "tracker") if f"{prefix}_onset" in gaze]
     chosen = np.full(gaze.sizes["trial"], "", object)
     for prefix in prefixes:  # the fixations have the last word
-        eyes = gaze.variables[f"{prefix}_eye"].values
-        is_listed = ~np.isnan(gaze.variables[f"{prefix}_onset"].values)
-        for trial in range(len(chosen)):
-            chosen[trial] = min(eyes[trial, is_listed[trial]], default=chosen[trial])
+        (eyes,) = ragged.unpadded(gaze, f"{prefix}_onset", [f"{prefix}_eye"])
+        for trial, own in enumerate(eyes):
+            chosen[trial] = min(own, default=chosen[trial])
     return chosen
 
 
@@ -64,10 +64,15 @@ def as_spans(time: np.ndarray, events: Listed) -> np.ndarray:
     return np.column_stack([first, end - 1])
 
 
+def lists_fixations(gaze: xr.Dataset) -> bool:
+    """Whether the file gives any fixation."""
+    return bool(ragged.count_filled(gaze.variables["tracker_onset"]).any())
+
+
 def lists_movements(gaze: xr.Dataset) -> np.ndarray:
     """For each trial, whether the file gives its saccades and blinks as well as its fixations."""
     if "listed_onset" not in gaze:
         return np.zeros(gaze.sizes["trial"], bool)
-    has_some = ~np.isnan(gaze.variables["listed_onset"].values).all(axis=1)
+    has_some = ragged.count_filled(gaze.variables["listed_onset"]) > 0
     needs_none = [len(own.onset) < 2 for own in listed_events(gaze, "fixation")]
     return has_some | needs_none

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from workbench import schema
+from workbench.schema import ragged
 
 
 class Trace(NamedTuple):
@@ -36,7 +37,7 @@ def trial_scales(gaze: xr.Dataset) -> np.ndarray:
         return scales
     side = schema.assumed_sides(gaze)
     if np.isnan(side[unknown]).any():
-        extent = max(_extent(gaze["x"].values), _extent(gaze["y"].values))
+        extent = max(map(_extent, ragged.unpadded(gaze, "time", ["x", "y"])))
         side = np.nan_to_num(side, nan=extent or 1)
     return np.where(unknown, side / schema.ASSUMED_DEGREES, scales)
 
@@ -48,27 +49,19 @@ def y_stretches(gaze: xr.Dataset) -> np.ndarray:
     return np.ones(gaze.sizes.get("trial", 1))
 
 
-def _extent(positions: np.ndarray) -> float:
+def _extent(rows: list[np.ndarray]) -> float:
     """The range of the positions without outliers, or 0 if all are lost."""
+    positions = np.concatenate(rows)
     known = positions[~np.isnan(positions)]
     return np.ptp(np.percentile(known, [1, 99])) if len(known) else 0
-
-
-def real_samples(time: np.ndarray) -> slice | np.ndarray:
-    """An index of one trial's samples that are not padding: a slice if possible, to save a copy."""
-    real = ~np.isnan(time)
-    count = np.count_nonzero(real)
-    return slice(count) if real[:count].all() else real
 
 
 def traces_of(gaze: xr.Dataset, scales: np.ndarray | None = None) -> list[Trace]:
     """Each trial's trace. Pass the `trial_scales` if they are at hand."""
     if scales is None:
         scales = trial_scales(gaze)
-    time, x, y = (gaze.variables[name].values for name in Trace._fields)
-    traces = []
-    for trial, (scale, stretch) in enumerate(zip(scales, y_stretches(gaze), strict=True)):
-        real = trial, real_samples(time[trial])
-        own_time = time[real].astype(float, copy=False)
-        traces.append(Trace(own_time, x[real] / scale, y[real] / (scale * stretch)))
-    return traces
+    rows = ragged.unpadded(gaze, "time", Trace._fields)
+    return [
+        Trace(time.astype(float, copy=False), x / scale, y / (scale * stretch))
+        for time, x, y, scale, stretch in zip(*rows, scales, y_stretches(gaze), strict=True)
+    ]

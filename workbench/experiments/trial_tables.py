@@ -12,6 +12,7 @@ from workbench import schema
 from workbench.events.gaze_quality import as_study_columns, is_judged, measure_trials
 from workbench.events.traces import require_gaze, traces_of
 from workbench.io import empty_trials
+from workbench.schema import ragged
 
 FIXATIONS = "fixations in the trial"  # a column that gaze lacks
 _OF_FIXATIONS = ["x", "y", "order", "onset", "duration", "pupil", "shift_x", "shift_y"]
@@ -50,7 +51,7 @@ def _of_recording(data: xr.Dataset) -> Trials:
     if "sample" in data.dims:
         columns.update(as_study_columns(measure_trials(data, traces_of(data))))
     else:
-        columns[FIXATIONS] = data["x"].count("fixation").values
+        columns[FIXATIONS] = ragged.count_filled(data.variables["x"])
     table = pd.DataFrame(columns).rename(columns={"trial_number": "trial", "label": "trial_label"})
     table = table[is_judged(data)].reset_index(drop=True)
     return Trials(table, partial(_recording_with_only, data))
@@ -62,12 +63,8 @@ def _recording_with_only(data: xr.Dataset, is_kept: np.ndarray) -> xr.Dataset:
     subjects = pd.Index(data["subject"].values)
     stays = subjects.isin(subjects[is_trial][is_kept])
     stays[is_trial] = is_kept
-    data = data.isel(trial=stays)
-    for dim, marker in (("sample", "time"), ("event", "tracker_onset"), ("fixation", "x")):
-        if dim in data.dims and marker in data:
-            used = np.flatnonzero(data[marker].notnull().any("trial"))
-            data = data.isel({dim: slice(used.max(initial=0) + 1)})
-    return data
+    markers = {"sample": "time", "event": "tracker_onset", "fixation": "x"}
+    return ragged.select_trials(data, stays, markers)
 
 
 class StudyTrials(NamedTuple):

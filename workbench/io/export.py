@@ -14,6 +14,7 @@ from workbench.io.cluster_rows import cluster_rows
 from workbench.io.tables.labels import FORMULA_START
 from workbench.io.variable_names import free_name
 from workbench.runtime.files import write_whole
+from workbench.schema import ragged
 
 MAX_ROWS = 50_000_000
 _FIT_DETAILS = ("fixation", "fold", "bias_y", "bias_x", "row", "column")
@@ -122,8 +123,35 @@ def _occupied(result: xr.Dataset, slot: str, marker: str) -> xr.DataArray:
 
 def _padded_rows(result: xr.Dataset, slot: str, marker: str) -> pd.DataFrame:
     """A row for each place along `slot` that is not padding."""
+    if marker in result and result[marker].size and set(result.dims) == {"trial", slot}:
+        return _rows_of_trials(result, slot, marker)
     table = _cell_rows(result.assign(_occupied=_occupied(result, slot, marker)))
     return table[table.pop("_occupied")].reset_index(drop=True)
+
+
+def _rows_of_trials(result: xr.Dataset, slot: str, marker: str) -> pd.DataFrame:
+    """As `_cell_rows` without the padding, which is never made: there may be far more of it."""
+    slots = [np.flatnonzero(~np.isnan(row)) for row in ragged.trial_rows(result.variables[marker])]
+    counts = [len(own) for own in slots]
+    _check_length(sum(counts))
+    position = {"trial": np.arange(len(counts)).repeat(counts), slot: np.concatenate(slots)}
+    padded = [name for name, variable in result.variables.items() if variable.ndim == 2]
+    rows = dict(zip(padded, ragged.unpadded(result, marker, padded), strict=True))
+    columns = {}
+    for name in dict.fromkeys(["trial", slot, *result.data_vars, *result.variables]):
+        variable = result[name].variable
+        if name in rows:
+            columns[name] = np.concatenate(rows[name])
+        elif variable.dims:
+            columns[name] = pd.Series(variable.values).array.take(position[str(variable.dims[0])])
+        else:
+            columns[name] = variable.values[()]
+    return pd.DataFrame(columns, copy=False)
+
+
+def _check_length(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise ValueError(f"The table would have {rows:,} rows. Select less, or use save.")
 
 
 def _measured_rows(measures: xr.Dataset) -> pd.DataFrame:
@@ -133,10 +161,7 @@ def _measured_rows(measures: xr.Dataset) -> pd.DataFrame:
     has_value = np.zeros(tuple(sizes.values()), bool)
     for name in measures.data_vars:
         has_value |= pd.notna(whole[name])
-    if has_value.sum() > MAX_ROWS:
-        raise ValueError(
-            f"The table would have {has_value.sum():,} rows. Select less, or use save."
-        )
+    _check_length(has_value.sum())
     cells = has_value.nonzero()
     names = dict.fromkeys(["subject", "trial", "image", *sizes, *measures.data_vars, *whole])
     return pd.DataFrame({name: whole[name][cells] for name in names if name in whole})
@@ -175,9 +200,7 @@ def _cell_rows(result: xr.Dataset) -> pd.DataFrame:
     """A row for each cell. The columns are dimensions, then variables, then other coordinates."""
     if not result.dims:
         return pd.DataFrame({name: [result[name].values[()]] for name in result.variables})
-    cells = math.prod(result.sizes.values())
-    if cells > MAX_ROWS:
-        raise ValueError(f"The table would have {cells:,} rows. Select less, or use save.")
+    _check_length(math.prod(result.sizes.values()))
     leading = [dim for dim in ("image", "trial") if dim in result.dims]
     dims = leading + [dim for dim in result.dims if dim not in leading]
     table = result.compute().to_dataframe(dims).reset_index()

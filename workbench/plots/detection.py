@@ -10,7 +10,7 @@ from workbench import schema
 from workbench.events import criteria
 from workbench.events.detectors.signals import sampling_step
 from workbench.events.label_samples import label_samples
-from workbench.events.traces import real_samples, require_gaze, trial_scales
+from workbench.events.traces import require_gaze, trial_scales
 from workbench.plots import layers
 from workbench.plots.charts import limits, wrapped
 from workbench.plots.theme import (
@@ -26,6 +26,7 @@ from workbench.plots.theme import (
     lines,
     titled,
 )
+from workbench.schema.ragged import filled_slots
 
 _COLUMNS = 1500  # about twice the pixels that a trace is drawn on
 _MOST_BARS = 15_000
@@ -78,8 +79,12 @@ def trace(
         return trace(labelled, seconds=seconds, size=size)
 
     # Plain arrays, since a dashboard pays for `isel` at every step of a pan.
-    one = {name: v.values[trial] for name, v in gaze.variables.items() if "trial" in v.dims}
-    real = real_samples(one["time"])
+    one = {
+        name: np.asarray(v.data[trial])[()]
+        for name, v in gaze.variables.items()
+        if "trial" in v.dims
+    }
+    real = filled_slots(one["time"])
     time = one["time"][real]
     origin = time[0] if len(time) else 0
     start, stop = origin + 1000 * np.array(seconds)

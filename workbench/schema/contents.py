@@ -11,6 +11,7 @@ from workbench.schema import history
 from workbench.schema.checks import over_images
 from workbench.schema.padding import to_rows
 from workbench.schema.positions import joining_sentence
+from workbench.schema.ragged import count_filled
 from workbench.schema.variables import FIXATION_DIMS
 
 # What `history.study_contents` and `history.gaze_contents` write.
@@ -53,8 +54,7 @@ def contents_of(data: xr.Dataset | xr.DataArray) -> Contents | None:
 
 
 def _of_gaze(gaze: xr.Dataset) -> Contents:
-    time = gaze.variables["time"]
-    samples = np.count_nonzero(~np.isnan(time.values), axis=time.dims.index("sample"))
+    samples = count_filled(gaze.variables["time"])
     on_picture = gaze.variables["image"].values != ""
     if on_picture.any():
         samples = np.where(on_picture, samples, 0)
@@ -63,7 +63,7 @@ def _of_gaze(gaze: xr.Dataset) -> Contents:
 
 
 def _of_trials(detected: xr.Dataset) -> Contents:
-    fixations = detected["x"].count("fixation").values
+    fixations = count_filled(detected.variables["x"])
     subjects = _distinct(detected["subject"].values[fixations > 0])
     images = _distinct(detected["image"].values[fixations > 0])
     return Contents("fixation", int(fixations.sum()), subjects, images)

@@ -7,10 +7,10 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io.study import MAX_SLOTS
 from workbench.io.tables.labels import as_labels
 from workbench.io.trackers.recording import EVENT_COLUMNS, MOVEMENT_COLUMNS, Recording
 from workbench.io.variable_names import with_own_names
+from workbench.schema import ragged
 
 
 def as_gaze(recording: Recording, **attrs: Any) -> xr.Dataset:
@@ -34,19 +34,11 @@ def as_gaze(recording: Recording, **attrs: Any) -> xr.Dataset:
 def _padded(table: pd.DataFrame, trials: int, dim: str) -> dict[str, xr.Variable]:
     """Each column of a table that is sorted by trial, over (trial, `dim`)."""
     rows_per_trial = np.bincount(table["trial"].to_numpy(int), minlength=trials)
-    longest = max(rows_per_trial.max(), 1)
-    if trials * longest > MAX_SLOTS:
-        raise ValueError(
-            f"Trials times the longest trial's samples is over {MAX_SLOTS:,}. Read fewer "
-            "files at once."
-        )
-    is_filled = np.arange(longest) < rows_per_trial[:, None]
     variables = {}
     for name in table.columns.drop("trial"):
-        blank = np.array("", object) if name in ("eye", "kind") else np.array(np.nan)
-        values = np.full(is_filled.shape, blank)
-        values[is_filled] = table[name].to_numpy(values.dtype)
-        variables[name] = xr.Variable(("trial", dim), values, fastpath=True)
+        values = table[name].to_numpy(object if name in ("eye", "kind") else float)
+        rows = ragged.split_trials(values, rows_per_trial)
+        variables[name] = schema.variable(("trial", dim), ragged.pad_trials(rows))
     return variables
 
 
