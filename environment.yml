@@ -28,6 +28,7 @@ dependencies:
   - pillow>=11
   - platformdirs>=4
   - pooch>=1.8
+  - pyarrow>=18
   - requests>=2.32
   - scipy>=1.15
   - threadpoolctl>=3.5

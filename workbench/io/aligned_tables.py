@@ -13,7 +13,9 @@ def with_alignment(fixations: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     """Take an aligned table's shifts for ours, and note its correction. Others stay as they are."""
     if _COLUMN not in fixations:
         return fixations
-    kinds = set(fixations[_COLUMN].fillna(""))  # it is blank in rows from a table without it
+    kinds = set(
+        fixations[_COLUMN].fillna("").unique()
+    )  # it is blank in rows from a table without it
     shifts = {VARIABLE + name: name for name in SHIFTS}
     has_shifts = set(shifts) <= set(fixations)
     # A user's own condition may be called "aligned", and "offset" may be one of its levels.

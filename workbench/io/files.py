@@ -5,9 +5,13 @@ import io
 import json
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+from workbench.runtime import progress
 
 MAX_FILE_BYTES = 2**30
 _PART_BYTES = 2**24
@@ -47,18 +51,51 @@ def _check_size(path: Path, size: int) -> None:
         raise ValueError(f"{path.name} is over the limit of 1 GiB. Split it up.")
 
 
+class _Text(io.TextIOWrapper):
+    """Text that is decoded as it is read, and reports how far that is."""
+
+    def __init__(self, content: bytes, encoding: str) -> None:
+        super().__init__(io.BytesIO(content), encoding)
+        self._size = max(len(content), 1)
+
+    def read(self, size: int | None = -1) -> str:
+        progress.report("Parsing", self.buffer.tell() / self._size)
+        return _without_nulls(super().read(size))
+
+    def readline(self, size: int = -1) -> str:  # type: ignore[override]
+        return _without_nulls(super().readline(size))
+
+
+def _without_nulls(text: str) -> str:
+    if "\0" in text:  # a binary file, or UTF-16 taken for another encoding
+        raise UnicodeError
+    return text
+
+
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[io.TextIOWrapper]:
+    """A text file, to be read in parts."""
+    try:
+        text = _Text(read_bytes(path), encoding)
+    except LookupError as error:
+        raise _not_text(path, encoding) from error
+    try:
+        yield text
+    except UnicodeError as error:
+        raise _not_text(path, encoding) from error
+
+
+def _not_text(path: Path, encoding: str) -> ValueError:
+    return ValueError(
+        f"{path.name} is not {encoding.removesuffix('-sig')} text. Save it as 'CSV UTF-8' or "
+        ".xlsx, or name its encoding, such as encoding='cp1252' or 'utf-16'."
+    )
+
+
 def read_text(path: Path, encoding: str) -> str:
     """A text file's contents."""
-    try:
-        text = io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding).read()
-        if "\0" in text:  # a binary file, or UTF-16 taken for another encoding
-            raise UnicodeError
-    except (UnicodeError, LookupError) as error:
-        raise ValueError(
-            f"{path.name} is not {encoding.removesuffix('-sig')} text. Save it as 'CSV UTF-8' or "
-            ".xlsx, or name its encoding, such as encoding='cp1252' or 'utf-16'."
-        ) from error
-    return text
+    with open_text(path, encoding) as text:
+        return text.read()
 
 
 def read_json(path: Path, encoding: str) -> Any:

@@ -10,6 +10,7 @@ from workbench import schema
 from workbench.io.aligned_tables import with_alignment
 from workbench.io.study import warn_of_dropped
 from workbench.io.tables.columns import FIXATION_SPELLINGS, FURTHER_SPELLINGS
+from workbench.io.tables.labels import coded_labels
 from workbench.io.trackers import formats
 from workbench.io.trackers.as_study import as_study, on_trial_clocks
 from workbench.io.trackers.eyes import EYES_AVERAGED, of_one_eye
@@ -101,7 +102,7 @@ def read_fixations(
     schema.check_choice("forced_start", forced_start, ("detect", "keep", "drop"))
     recording = read_all(source, formats.with_fixations, options._replace(uses_samples=False))
     fixations = with_alignment(recording.fixations, options.notes)
-    is_kept = of_one_eye(fixations["eye"].to_numpy(), fixations["trial"].to_numpy(), options)
+    is_kept = of_one_eye(coded_labels(fixations["eye"]), fixations["trial"].to_numpy(), options)
     fixations, trials = on_trial_clocks(
         with_own_names(fixations[is_kept].drop(columns="eye"), is_gaze=False),
         with_own_names(recording.trials, is_gaze=False),

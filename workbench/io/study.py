@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from workbench import schema
-from workbench.io import empty_trials
+from workbench.io import empty_trials, runs
 from workbench.io.forced_starts import forced_starts
 from workbench.schema import Columns, Table, as_columns, history
 
@@ -62,30 +62,38 @@ def build_study(
     """
     schema.check_choice("forced_start", forced_start, ("detect", "keep", "drop"))
     columns = as_columns(rows)
-    if trials is not None:
+    if trials is None:
+        image = _positions(columns.pop("image"), described)
+    else:
         position_of = columns["trial"]
-        columns |= {name: own[position_of] for name, own in trials.items() if name not in columns}
+        image = _positions(trials["image"], described)[position_of]
+        carried = [name for name in trials if name not in (*columns, "image")]
+        columns |= {name: schema.coded(trials[name])[position_of] for name in carried}
         columns |= {"trial": columns.pop("trial_number"), _TRIAL_POSITION: position_of}
-    image = described.indexes["image"].get_indexer(pd.Index(columns.pop("image"), dtype=object))
     image, columns, starts_trial, is_first = _in_viewing_order(image, columns)
-    position = np.column_stack([columns["x"], columns["y"]]).astype(float)
-    size = schema.image_sizes(described)[image]
+    x, y = (columns[name].astype(float, copy=False) for name in "xy")
+    per_image = np.bincount(image, minlength=described.sizes["image"])
+    width, height = (side.repeat(per_image) for side in schema.image_sizes(described).T)
 
-    has_position = np.isfinite(position).all(axis=1)
-    on_image = ((position >= 0) & (position < size)).all(axis=1)
+    has_position = np.isfinite(x) & np.isfinite(y)
+    on_image = (x >= 0) & (y >= 0) & (x < width) & (y < height)
     # Where the tracker recorded the pictures' places, people really looked elsewhere.
-    if not (attrs.get("placed_by_file") and on_image.any()):
-        _check_frame(position[has_position], size[has_position], on_image[has_position])
+    is_placed = attrs.get("placed_by_file") and on_image.any()
+    if not is_placed and 2 * on_image.sum() < max(has_position.sum(), 1):
+        known = np.column_stack([x, y, width, height])[has_position]
+        raise _wrong_frame(known[:, :2], known[:, 2:], on_image[has_position])
 
     is_forced = np.zeros(len(image), bool)
     if forced_start == "drop":
         is_forced = is_first & on_image
     elif forced_start == "detect":
-        degrees = (position - size / 2) / schema.px_per_degree(described)[image, None]
-        is_forced[on_image] = forced_starts(degrees[on_image], image[on_image], is_first[on_image])
+        scale = schema.px_per_degree(described).repeat(per_image)
+        own = _index_of(on_image)
+        degrees = ((x - width / 2) / scale)[own], ((y - height / 2) / scale)[own]
+        is_forced[own] = forced_starts(*degrees, image[own], is_first[own])
 
     images = described.sizes["image"]
-    slots = images * np.bincount(image, minlength=1).max()
+    slots = images * per_image.max(initial=0)
     if slots > MAX_SLOTS:
         raise ValueError(
             f"Images times the most fixations on one image comes to {slots:,}, over the limit of "
@@ -97,11 +105,13 @@ def build_study(
     kept = on_image & ~is_forced
     if trials is not None:
         trial = columns.pop(_TRIAL_POSITION)
-        every_trial = np.arange(len(trials["image"]))
-        trials = trials | {empty_trials.TRACKED: np.isin(every_trial, trial[has_position])}
-        attrs |= empty_trials.as_attrs(trials, np.isin(every_trial, trial[kept]))
-    columns = {name: values[kept] for name, values in columns.items()}
-    study = schema.from_rows(columns, image[kept], described.coords)
+        count = len(trials["image"])
+        is_tracked = np.bincount(trial[_index_of(has_position)], minlength=count) > 0
+        has_fixations = np.bincount(trial[_index_of(kept)], minlength=count) > 0
+        attrs |= empty_trials.as_attrs(trials | {empty_trials.TRACKED: is_tracked}, has_fixations)
+    own = _index_of(kept)
+    columns = {name: values[own] for name, values in columns.items()}
+    study = schema.from_rows(columns, image[own], described.coords)
     attrs["dropped_missing"] = int((~has_position).sum())
     attrs["dropped_off_image"] = int((has_position & ~on_image).sum())
     attrs["dropped_forced_start"] = int(is_forced.sum())
@@ -109,6 +119,15 @@ def build_study(
     sentences = _cleaning(study, forced_start, attrs, contents)
     attrs["history"] = history.with_step(attrs, "clean", *sentences)
     return schema.finish(study, **attrs)
+
+
+def _positions(labels: np.ndarray, described: xr.Dataset) -> np.ndarray:
+    return described.indexes["image"].get_indexer(pd.Index(labels, dtype=object))
+
+
+def _index_of(is_chosen: np.ndarray) -> np.ndarray | slice:
+    """An index of the chosen rows. For all of them it is a slice, which copies nothing."""
+    return slice(None) if is_chosen.all() else is_chosen
 
 
 def _summed_durations(duration: np.ndarray, starts_trial: np.ndarray) -> np.ndarray:
@@ -153,14 +172,15 @@ def _in_viewing_order(image: np.ndarray, columns: Columns) -> _Ordered:
     trial = columns["trial"]
     trial = np.nan_to_num(trial, nan=-1) if trial.dtype.kind in "fiu" else _ranks(trial)
 
-    viewing = np.stack([image, _ranks(columns["subject"]), trial])
-    by_viewing_and_time = np.lexsort([*viewing, *times][::-1])  # it sorts by its last key first
-    starts_trial = np.any(np.diff(viewing[:, by_viewing_and_time], prepend=np.nan), axis=0)
-    ordered = {name: np.full(count, np.nan) for name in _FIRST_COLUMNS}
-    ordered |= {name: values[by_viewing_and_time] for name, values in columns.items()}
+    viewing = runs.ranked([image, _ranks(columns["subject"]), trial])
+    # As positions and never a slice, so that the study shares no memory with the user's table.
+    by_viewing_and_time = np.arange(count)[runs.in_order(viewing, *times)]
+    starts_trial = runs.changes(viewing[by_viewing_and_time])
+    ordered = dict.fromkeys(_FIRST_COLUMNS, np.broadcast_to(np.nan, count))
+    ordered |= {name: values.take(by_viewing_and_time) for name, values in columns.items()}
     if not has_order:
-        start_of_trial = np.flatnonzero(starts_trial)[np.cumsum(starts_trial) - 1]
-        ordered["order"] = np.arange(count) - start_of_trial + 1.0
+        starts = np.flatnonzero(starts_trial)
+        ordered["order"] = np.arange(1.0, count + 1) - runs.spread(starts, starts, count)
     first_number = 0 if (ordered["order"] == 0).any() else 1
     is_first = starts_trial & (ordered["order"] <= first_number)
     return _Ordered(image[by_viewing_and_time], ordered, starts_trial, is_first)
@@ -172,24 +192,22 @@ def _has_values(columns: Columns, name: str) -> bool:
 
 def _ranks(labels: np.ndarray) -> np.ndarray:
     """Each label's place in the natural order, in which s2 comes before s10."""
-    codes, distinct = pd.factorize(labels)
-    texts = list(map(str, distinct))
+    categories = pd.Categorical(schema.coded(labels))
+    texts = list(map(str, categories.categories))
     place = {text: number for number, text in enumerate(schema.natural_order(texts))}
-    return np.array([*map(place.get, texts), -1])[codes]  # a missing label has the code -1
+    return np.array([*map(place.get, texts), -1], np.int32)[categories.codes]  # -1 is missing
 
 
-def _check_frame(position: np.ndarray, size: np.ndarray, on_image: np.ndarray) -> None:
-    """Refuse coordinates that are plainly not pixels of these images."""
+def _wrong_frame(position: np.ndarray, size: np.ndarray, on_image: np.ndarray) -> ValueError:
+    """The error for coordinates that are plainly not pixels of these images."""
     if not len(position):
-        raise ValueError("The table holds no fixation with a position. Check its x and y columns.")
-    if on_image.mean() >= 0.5:
-        return
+        return ValueError("The table holds no fixation with a position. Check its x and y columns.")
     (left, top), (right, bottom) = np.percentile(position, [1, 99], axis=0, method="nearest")
     found = f"x runs from {left:.4g} to {right:.4g} and y from {top:.4g} to {bottom:.4g}"
     width, height = size[0]
-    raise ValueError(
+    return ValueError(
         f"{1 - on_image.mean():.0%} of the fixations are off the image: {found}, but the image "
-        f"is {width}x{height}. Check the size (width first) and the units. Pass screen=(width, "
+        f"is {width:g}x{height:g}. Check the size (width first) and the units. Pass screen=(width, "
         "height) if they are screen coordinates, or origin='center' if (0, 0) is the centre."
     )
 

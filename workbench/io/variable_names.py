@@ -31,9 +31,9 @@ def free_name(name: str, taken: Collection[object]) -> str:
     return name
 
 
-def spelling_warning(name: str, values: np.ndarray) -> str:
+def spelling_warning(name: str, values: np.ndarray | pd.Categorical) -> str:
     """A sentence if one level of a variable seems to be spelled in two ways, or else ""."""
-    levels = pd.unique(values) if values.dtype == object else ()
+    levels = pd.unique(values) if values.dtype.kind == "O" else ()
     if len(levels) > _MOST_LEVELS or not (twins := two_spellings(levels)):
         return ""
     return f"The variable {name.removeprefix(VARIABLE)} has both {twins}, which were kept apart."

@@ -20,8 +20,26 @@ Table: TypeAlias = pd.DataFrame | Columns
 
 
 def as_columns(table: Table) -> Columns:
-    """A new dictionary of the table's columns."""
-    return {name: np.asarray(values) for name, values in table.items()}
+    """A new dictionary of the table's columns. Categories stay coded, as that is quick to index."""
+    return {
+        name: pd.Categorical(values) if _is_coded(values) else np.asarray(values)
+        for name, values in table.items()
+    }
+
+
+def _is_coded(values: Any) -> bool:
+    return isinstance(getattr(values, "dtype", None), pd.CategoricalDtype)
+
+
+def coded(values: Any) -> Any:
+    """Text as categories, in which each label is one object. Numbers stay as they are."""
+    if _is_coded(values):
+        return pd.Categorical(values)
+    values = np.asarray(values)
+    if values.dtype.kind in "fiub":
+        return values
+    codes, labels = pd.factorize(values)
+    return pd.Categorical.from_codes(codes, pd.Index(labels.astype(object), object), validate=False)
 
 
 def pad(values: np.ndarray, image: np.ndarray, slot: np.ndarray, shape: tuple) -> np.ndarray:
@@ -62,7 +80,7 @@ def from_rows(rows: Table, image: np.ndarray, coords: Mapping[Any, Any]) -> xr.D
     """Pad a table whose rows are sorted by `image`, their positions among the images."""
     counts = np.bincount(image, minlength=len(coords["image"]))
     first_row = np.cumsum(counts) - counts
-    slot = np.arange(len(image)) - first_row[image]
+    slot = np.arange(len(image)) - first_row.repeat(counts)
     shape = len(counts), int(max(1, counts.max()))
     variables = {
         name: variable(FIXATION_DIMS, lazy_pad(_as_array(column), image, slot, shape))
@@ -75,11 +93,11 @@ def from_rows(rows: Table, image: np.ndarray, coords: Mapping[Any, Any]) -> xr.D
 
 def _as_array(column: Any) -> np.ndarray:
     """Numbers as they are, and text with one object a label instead of one a row."""
-    values = np.asarray(column)
-    if values.dtype.kind in "fiub":
+    values = coded(column)
+    if not _is_coded(values):
         return values
-    codes, labels = pd.factorize(values)
-    return np.append(labels.astype(object), "")[codes]  # a missing value has the code -1
+    labels = np.append(values.categories.to_numpy(object), "")
+    return labels[values.codes]  # a missing value has the code -1
 
 
 class Rows(NamedTuple):

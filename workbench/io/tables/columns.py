@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 
 from workbench.io.tables.units import MILLISECONDS, unit_of, without_unit
 
@@ -61,6 +62,7 @@ GAZE_SPELLINGS: Spellings = {
 }
 
 
+@lru_cache(maxsize=4096)  # each file of a folder, and each role, asks about the same names
 def _bare(name: str) -> str:
     """A name in the form that spellings match."""
     return re.sub(r"[\W_]+", "", without_unit(name)).casefold()

@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
-from workbench.io.files import read_text
+from workbench.io.files import open_text
+from workbench.io.tables.cells import TEXT, holds
 from workbench.io.tables.header import MAX_TITLE_ROWS, HeaderScore, ScoreHeader
 
 SEPARATORS = ("\t", ";", ",", "|")
 # They take trailing separators, and show the rows that a stray separator has shifted.
 _SPARE_COLUMNS = 2
+_DIGITS = re.compile(r"\d+")
 
 
 class _Header(NamedTuple):
@@ -31,25 +34,26 @@ def read_delimited(path: Path, score_header: ScoreHeader, encoding: str) -> pd.D
 
     The text above the header is kept in ``attrs["preamble"]``.
     """
-    text = read_text(path, encoding)
-    stream = io.StringIO(text)
-    first_lines = list(islice(stream, MAX_TITLE_ROWS))
-    header = _find_header(path, first_lines, score_header)
-    stream.seek(sum(map(len, first_lines[: header.row + 1])))
-    body = _read_body(path, stream, header, first_lines)
+    with open_text(path, encoding) as stream:
+        first_lines = list(islice(iter(stream.readline, ""), MAX_TITLE_ROWS))
+        header = _find_header(path, first_lines, score_header)
+        stream.seek(0)
+        for _ in range(header.row + 1):
+            stream.readline()
+        body = _read_body(path, stream, header, first_lines)
     body.index += header.row + 2  # the row after the header, counting from 1
-    body.attrs["preamble"] = "".join(first_lines[: header.row])
-    if body.index.max() < text.count("\n"):  # some row spans several lines
-        _check_quotes(path, body, header)
+    _check_quotes(path, body, header)
 
     width = 1 + max((n for n, name in enumerate(header.names) if name.strip()), default=0)
-    is_shifted = (body.iloc[:, width:] != "").any(axis=1)
-    if is_shifted.any():
+    if any(holds(body[spare]) for spare in body.columns[width:]):
+        is_shifted = (body.iloc[:, width:] != "").any(axis=1)
         raise ValueError(
             f"Row {is_shifted.idxmax()} of {path.name} has more cells than the header has names. "
             f"Name every column, and quote labels and numbers that contain {header.separator!r}."
         )
-    return body.iloc[:, :width].set_axis(header.names[:width], axis=1)
+    table = body.iloc[:, :width].set_axis(header.names[:width], axis=1)
+    table.attrs["preamble"] = "".join(first_lines[: header.row])
+    return table
 
 
 def _find_header(path: Path, lines: list[str], score_header: ScoreHeader) -> _Header:
@@ -57,7 +61,7 @@ def _find_header(path: Path, lines: list[str], score_header: ScoreHeader) -> _He
     headers = []
     tried = set()
     for row, line in enumerate(lines):
-        without_digits = re.sub(r"\d+", "0", line)  # in which most rows of data are alike
+        without_digits = _DIGITS.sub("0", line)  # in which most rows of data are alike
         if without_digits in tried or not line.strip(" \t\n,;"):
             continue
         tried.add(without_digits)
@@ -72,7 +76,7 @@ def _find_header(path: Path, lines: list[str], score_header: ScoreHeader) -> _He
 
 
 def _read_body(
-    path: Path, stream: io.StringIO, header: _Header, first_lines: list[str]
+    path: Path, stream: io.TextIOWrapper, header: _Header, first_lines: list[str]
 ) -> pd.DataFrame:
     if header.score.allows_ragged_rows:
         columns = range(len(header.names))
@@ -82,12 +86,12 @@ def _read_body(
         columns = range(max(len(header.names), *widths) + _SPARE_COLUMNS)
         used_columns = None
     try:
-        return pd.read_csv(
+        body = pd.read_csv(
             stream,
             sep=header.separator,
             names=columns,
             usecols=used_columns,
-            dtype=object,
+            dtype=pd.ArrowDtype(pa.large_string()),  # which the parser fills without Python objects
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -97,11 +101,14 @@ def _read_body(
             f"{path.name} has a stray quote or separator, counting from its header: "
             f"{str(error).strip()}. Mend that row."
         ) from error
+    return body.astype(TEXT)
 
 
 def _check_quotes(path: Path, body: pd.DataFrame, header: _Header) -> None:
     """Two lone quotes make one cell of all the rows between them."""
     for _, column in body.items():
+        if not holds(column, "\n"):
+            continue
         long_cells = column[column.str.contains("\n", regex=False)]
         separators = long_cells.map(lambda cell: cell.count(header.separator))
         holds_a_row = separators >= len(header.names) - 1

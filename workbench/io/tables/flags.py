@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from workbench.io.tables.labels import as_flags
+from workbench.io.tables.labels import coded_flags
 from workbench.io.tables.numbers import MISSING
 
 # The last in each list are how Excel writes its truth values in other languages.
@@ -26,8 +26,8 @@ def as_booleans(
     """
     meanings = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0) | dict.fromkeys(MISSING, np.nan)
     meanings |= dict.fromkeys(yes, 1.0) | dict.fromkeys(no, 0.0) | dict.fromkeys(blank, np.nan)
-    words = as_flags(column)
-    is_unknown = ~words.isin(meanings).to_numpy()
+    words = coded_flags(column)
+    is_unknown = ~words.categories.isin(meanings)[words.codes]
     if is_unknown.any():
         first = is_unknown.argmax()
         cell = str(column.iloc[first]).strip()
@@ -35,4 +35,4 @@ def as_booleans(
             f"{cell[:40]!r} in row {column.index[first]} of the column {column.name!r} is neither "
             "yes nor no. Write 1 or 0, or leave the cell empty."
         )
-    return words.map(meanings).to_numpy(float)
+    return np.array([meanings[word] for word in words.categories])[words.codes]

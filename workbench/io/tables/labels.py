@@ -1,14 +1,19 @@
 """Columns of text: labels, subjects and flags. Each distinct value is converted only once."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
+from workbench.io import runs
+from workbench.io.tables import cells
+
 # A spreadsheet takes a cell that starts like this for a formula.
 FORMULA_START = r"[=+\-@\t\r]"
+_GUARD = re.compile(f"^'(?={FORMULA_START})")  # which write_table puts before such a cell
+_BLANKS = pd.CategoricalDtype(pd.Index([""], dtype=object))
 
 
 def as_labels(column: pd.Series) -> np.ndarray:
@@ -16,43 +21,71 @@ def as_labels(column: pd.Series) -> np.ndarray:
 
     Whole numbers lose their ".0", and accents have one encoding, whichever computer wrote them.
     """
-    codes, labels = _distinct_labels(column)
-    return np.array(labels, dtype=object)[codes]
+    return np.asarray(coded_labels(column))
+
+
+def coded_labels(column: pd.Series) -> pd.Categorical:
+    """As `as_labels`, for long columns: a small number a cell, and each label once."""
+    return _converted(column, _label)
 
 
 def as_subjects(column: pd.Series) -> np.ndarray:
     """As `as_labels`, but one person read as two would predict their own held-out fixations."""
-    codes, subjects = _distinct_labels(column)
-    if twins := two_spellings(subjects):
+    return np.asarray(coded_subjects(column))
+
+
+def coded_subjects(column: pd.Series) -> pd.Categorical:
+    """As `as_subjects`, for long columns."""
+    subjects = coded_labels(column)
+    if twins := two_spellings(subjects.categories):
         raise ValueError(
             f"The subjects {twins} differ only in spelling. Spell them alike if they are one "
             "person, and rename one if they are two."
         )
-    return np.array(subjects, dtype=object)[codes]
+    return subjects
 
 
 def as_flags(column: pd.Series) -> pd.Series:
     """A column of keywords, plainly spelled. A table saved by pandas or Excel may say 1.0 for 1."""
-    codes, labels = _distinct_labels(column)
-    words = [re.sub(r"[.,]0+$", "", _plainly(label)) for label in labels]
-    return pd.Series(np.array(words, dtype=object)[codes], column.index)
+    return pd.Series(np.asarray(coded_flags(column)), column.index)
+
+
+def coded_flags(column: pd.Series) -> pd.Categorical:
+    """As `as_flags`, for long columns."""
+    return _converted(column, as_flag)
+
+
+def as_flag(cell: object) -> str:
+    """One of the `as_flags`."""
+    return re.sub(r"[.,]0+$", "", _plainly(_label(cell)))
+
+
+def no_labels(rows: int) -> pd.Categorical:
+    """A column of blanks, as `coded_labels` gives them."""
+    return pd.Categorical.from_codes(np.zeros(rows, np.int8), dtype=_BLANKS, validate=False)
 
 
 def is_among(column: pd.Series, keywords: Sequence[str]) -> np.ndarray:
     """Whether each cell is one of these keywords, which are in lower case."""
-    return as_flags(column).isin(keywords).to_numpy()
+    words = coded_flags(column)
+    return words.categories.isin(keywords)[words.codes]
 
 
-def _distinct_labels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
-    """Each cell's position in a list of labels, and that list."""
-    codes, values = pd.factorize(column)
-    return codes, [*map(_label, values), ""]  # a missing cell has the code -1
+def _converted(column: pd.Series, convert: Callable[[object], str]) -> pd.Categorical:
+    """The column with each distinct value converted. One category is always ""."""
+    starts = runs.starts_of([cells.comparable(column)])
+    codes, values = pd.factorize(column.array.take(starts))
+    texts = np.array([*map(convert, values.tolist()), ""], object)  # a missing cell has the code -1
+    merged, labels = pd.factorize(texts)
+    smallest = np.min_scalar_type(-len(labels) - 2)  # the type that pandas would convert them to
+    codes = runs.spread(merged.astype(smallest)[codes], starts, len(column))
+    return pd.Categorical.from_codes(codes, pd.Index(labels, dtype=object), validate=False)
 
 
 def _label(value: object) -> str:
     is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
     text = f"{value:.0f}" if is_whole else normalize("NFC", str(value).strip())
-    return re.sub(f"^'(?={FORMULA_START})", "", text)  # undoes write_table's guard
+    return _GUARD.sub("", text)
 
 
 def _plainly(label: str) -> str:

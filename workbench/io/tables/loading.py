@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from workbench.io.tables import delimited, workbook
+from workbench.io.tables import cells, delimited, workbook
 from workbench.io.tables.header import HeaderScore, ScoreHeader
 from workbench.io.tables.summaries import without_summary_rows
 
@@ -29,8 +29,8 @@ def named_columns(
 ) -> pd.DataFrame:
     """These columns of a table, whatever their letter case, without blank rows."""
 
-    def score_header(cells: Sequence[str]) -> HeaderScore:
-        return HeaderScore(len({cell.strip().lower() for cell in cells} & set(names)))
+    def score_header(row: Sequence[str]) -> HeaderScore:
+        return HeaderScore(len({cell.strip().lower() for cell in row} & set(names)))
 
     table = load(source, score_header, "utf-8-sig").rename(columns=str.lower)
     if missing := [name for name in names if name not in table]:
@@ -70,8 +70,10 @@ def _from_file(path: Path, score_header: ScoreHeader, encoding: str) -> pd.DataF
 
 def _without_repeated_headers(table: pd.DataFrame) -> pd.DataFrame:
     """Files that were joined end to end repeat their header."""
-    names = table.columns.str.strip()
+    names = [name.strip() for name in table.columns]
     first = table.columns[0]
+    if names[0] and not cells.holds(table.iloc[:, 0], names[0]):
+        return table
     suspects = table[table.iloc[:, 0].isin([first, names[0], "\ufeff" + first])]
     if suspects.empty:
         return table

@@ -1,13 +1,16 @@
 """Columns of numbers, with a decimal point or comma and with or without thousands separators."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from workbench.io.tables.labels import as_labels
+from workbench.io.tables import cells
+from workbench.io.tables.labels import coded_labels
 
 MISSING = ("", ".", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 
@@ -18,8 +21,10 @@ _POINT_COULD_BE_THOUSANDS = r"[-+−]?[1-9]\d{0,2}\.\d{3}"
 _CERTAIN_DECIMAL_POINT = r"\s*-?(\d*\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d{3})\s*"
 _CERTAIN_DECIMAL_COMMA = _CERTAIN_DECIMAL_POINT.replace(r"\.", ",")
 _ROWS_TO_TRY = 1000  # nearly every table with decimals shows a certain mark in its first rows
-# A number would lose a leading zero, digits beyond a float's 15, or an underscore.
-_CHANGED_AS_NUMBER = re.compile(r"^0\d|^\d{16}|_")
+# A number would lose a leading zero, or digits beyond a float's 15.
+_MOST_DIGITS = 15
+_CHANGED_AS_NUMBER = rf"^0\d|^\d{{{_MOST_DIGITS + 1}}}"
+_SWAP_MARKS = bytes.maketrans(b",.", b".,")
 
 
 def find_decimal_mark(columns: Sequence[pd.Series], *, tracker: bool = False) -> str:
@@ -28,10 +33,10 @@ def find_decimal_mark(columns: Sequence[pd.Series], *, tracker: bool = False) ->
     With `tracker`, they come straight from a program, so any comma is the mark.
     """
     ambiguous = None
-    for column in [column for column in columns if _holds(column, ",")]:
+    for column in [column for column in columns if cells.holds(column, ",")]:
         if tracker:
             return ","
-        if column.iloc[:_ROWS_TO_TRY].astype(str).str.fullmatch(_CERTAIN_DECIMAL_COMMA).any():
+        if _any_is(_CERTAIN_DECIMAL_COMMA, column.iloc[:_ROWS_TO_TRY]):
             return ","
         text = column.astype(str).str.strip()
         with_comma = text[text.str.fullmatch(_NUMBER_WITH_COMMA)]
@@ -55,17 +60,21 @@ def find_decimal_mark(columns: Sequence[pd.Series], *, tracker: bool = False) ->
     )
 
 
-def _has_decimal_point(columns: Sequence[pd.Series]) -> bool:
-    return any(column.astype(str).str.fullmatch(_CERTAIN_DECIMAL_POINT).any() for column in columns)
+def _has_decimal_point(columns: Iterable[pd.Series]) -> bool:
+    return any(_any_is(_CERTAIN_DECIMAL_POINT, column) for column in columns)
+
+
+def _any_is(pattern: str, column: pd.Series) -> bool:
+    return bool(column.astype(str).str.fullmatch(pattern).any())
 
 
 def _grouped_by_points(columns: Sequence[pd.Series]) -> pd.Series | None:
     """Cells such as 1.010 in a column whose other numbers are whole and below 1000, if any."""
     texts = [column for column in columns if not pd.api.types.is_numeric_dtype(column)]
-    if _has_decimal_point([column.iloc[:_ROWS_TO_TRY] for column in texts]):
+    if _has_decimal_point(column.iloc[:_ROWS_TO_TRY] for column in texts):
         return None
     for column in texts:
-        if not _holds(column, "."):
+        if not cells.holds(column, "."):
             continue
         distinct = column.drop_duplicates().astype(str).str.strip()
         numbers = distinct[distinct.str.contains(r"\d")]
@@ -82,45 +91,69 @@ def as_numbers(column: pd.Series, decimal: str) -> np.ndarray:
         return (column / pd.Timedelta(1, "ms")).to_numpy(float, na_value=np.nan)
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)
-    with suppress(ValueError, TypeError):
-        return _parse_at_once(column, decimal)
-    return _parse_each(column, decimal)
+    numbers = np.empty(len(column))
+    start = 0
+    for part in cells.in_parts(column):
+        own = slice(start, start + len(part))
+        try:
+            numbers[own] = _parse_at_once(part, decimal)
+        except ValueError:
+            numbers[own] = _parse_each(column.iloc[own], decimal)
+        start = own.stop
+    return numbers
 
 
 def as_numbers_or_labels(column: pd.Series, decimal: str) -> np.ndarray:
     """A column of unknown meaning: numbers if that loses nothing, otherwise text."""
+    return np.asarray(numbers_or_coded_labels(column, decimal))
+
+
+def numbers_or_coded_labels(column: pd.Series, decimal: str) -> np.ndarray | pd.Categorical:
+    """As `as_numbers_or_labels`, for long columns."""
     if pd.api.types.is_numeric_dtype(column):
         return as_numbers(column, decimal)
-    labels = as_labels(column)
-    position, distinct = pd.factorize(labels)
-    if any(map(_CHANGED_AS_NUMBER.search, distinct)) or not re.search(r"\d", "".join(distinct)):
-        return labels
-    for mark in (decimal, ","):
-        try:
-            numbers = as_numbers(pd.Series(distinct, dtype=object), mark)
-        except ValueError:
-            continue
-        return numbers[position]
-    return labels
+    if not _looks_like_labels(column):
+        for mark in (decimal, ","):
+            with suppress(ValueError):
+                as_numbers(column.iloc[:_ROWS_TO_TRY], mark)  # most text fails here already
+                return as_numbers(column, mark)
+    return coded_labels(column)
 
 
-def _holds(column: pd.Series, mark: str) -> bool:
-    """Whether any cell is text with this mark."""
-    if pd.api.types.is_numeric_dtype(column):
-        return False
-    return mark in "".join(map(str, column.to_numpy(object).tolist()))
+def _looks_like_labels(column: pd.Series) -> bool:
+    """Whether no cell has a digit, or one would be changed by reading it as a number."""
+    has_digits = False
+    for part in cells.in_parts(column):
+        content, edges = cells.characters(part)
+        has_digits = has_digits or bool(re.search(rb"\d", content))
+        # The pattern is slow, and only a cell that is long or starts oddly can match it.
+        padded = np.frombuffer(content + b"  ", np.uint8)
+        first = padded[edges[:-1]]
+        second = padded[edges[:-1] + 1]
+        lengths = np.diff(edges)
+        starts_oddly = (first == ord("0")) & (second >= ord("0")) | (first <= ord(" "))
+        suspects = part.filter((starts_oddly & (lengths > 1)) | (lengths > _MOST_DIGITS))
+        is_changed = pc.match_substring_regex(pc.utf8_trim_whitespace(suspects), _CHANGED_AS_NUMBER)
+        if b"_" in content or pc.any(is_changed).as_py():
+            return True
+    return not has_digits
 
 
-def _parse_at_once(column: pd.Series, decimal: str) -> np.ndarray:
-    """The fast way, which fails unless every cell is empty or a plain number."""
-    cells = column.to_numpy(object)
-    cells = np.where(cells == "", "nan", cells)
-    if decimal == ".":
-        return cells.astype(float)
-    joined = "\0".join(cells)  # one long replacement is much faster than one a cell
-    if "." in joined:
-        raise ValueError("With a decimal comma, points group thousands.")
-    return np.array(joined.replace(decimal, ".").split("\0"), float)[: len(cells)]
+def _parse_at_once(part: pa.LargeStringArray, decimal: str) -> np.ndarray:
+    """The fast way, which fails unless every cell is a plain number or a word for a missing one."""
+    content, edges = cells.characters(part)
+    if decimal != ".":
+        content = content.translate(_SWAP_MARKS)  # a point, which groups thousands, then fails
+    last = np.frombuffer(b" " + content, np.uint8)[edges[1:]]
+    ends_in_digit = (last >= ord("0")) & (last <= ord("9")) & (edges[1:] > edges[:-1])
+    others = pc.unique(part.filter(~ends_in_digit)).drop_null().to_pylist()
+    if any(word.strip().lower() not in MISSING for word in others):
+        raise ValueError("Some cells are neither plain numbers nor missing.")
+    is_valid = np.packbits(ends_in_digit, bitorder="little")
+    plain = pa.LargeStringArray.from_buffers(
+        len(part), *map(pa.py_buffer, (edges, content, is_valid))
+    )
+    return plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _parse_each(column: pd.Series, decimal: str) -> np.ndarray:
@@ -144,4 +177,4 @@ def _parse_each(column: pd.Series, decimal: str) -> np.ndarray:
             ) from None
 
     codes, values = pd.factorize(column)
-    return np.array([*map(number, values), np.nan])[codes]  # a missing cell has the code -1
+    return np.array([*map(number, values.tolist()), np.nan])[codes]  # a missing cell's code is -1

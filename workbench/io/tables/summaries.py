@@ -22,9 +22,9 @@ def without_summary_rows(table: pd.DataFrame) -> pd.DataFrame:
     """The table without the summaries under its data. ``attrs["summary_rows"]`` counts them."""
     last_rows = table.iloc[-_MAX_SUMMARY_ROWS:]
     words = {}
-    for row, cells in zip(last_rows.index, last_rows.to_numpy(), strict=True):
+    for row, cells in zip(last_rows.index, last_rows.iloc[:, :2].to_numpy(), strict=True):
         # The word heads its row, though a running number may stand before it.
-        place = next((n for n, cell in enumerate(cells[:2]) if _LETTER.search(cell)), None)
+        place = next((n for n, cell in enumerate(cells) if _LETTER.search(cell)), None)
         if place is None or not is_summary_word(cells[place]):
             continue
         # A word that comes more than once is a real label.
@@ -32,7 +32,8 @@ def without_summary_rows(table: pd.DataFrame) -> pd.DataFrame:
             words[row] = cells[place]
     if len(words) == 1:
         words = {row: word for row, word in words.items() if not _is_data(last_rows, row, word)}
-    table = table.drop(list(words))
+    if words:
+        table = table.drop(list(words))
     table.attrs["summary_rows"] = len(words)
     return table
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from workbench.io.runs import first_rows
 from workbench.io.tables.units import unit_of, without_unit
 from workbench.io.trackers.recording import Message, ReadOptions
 
@@ -88,7 +89,7 @@ def _number(text: str) -> float:
 
 def from_columns(table: pd.DataFrame, block: pd.Series) -> pd.DataFrame:
     """Tobii Pro Lab's accuracy for each block, from its first row. `block` is indexed by row."""
-    firsts = block.drop_duplicates()
+    firsts = block.iloc[first_rows(block.to_numpy())]
     found = pd.DataFrame(index=firsts.to_numpy())
     for name in table:
         role = _OF_PRO_LAB.get(without_unit(name).lower())

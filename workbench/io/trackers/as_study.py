@@ -45,8 +45,10 @@ def as_study(fixations: Columns, trials: Columns, forced_start: str, **attrs: An
             "No fixation falls in the time of a picture. Check start_message= and end_message=."
         )
     shown = {name: values[has_picture] for name, values in trials.items()}
-    rows = {name: values[on_picture] for name, values in fixations.items()}
-    rows["trial"] = (np.cumsum(has_picture) - 1)[rows["trial"]]
+    rows = dict(fixations)
+    if not has_picture.all():
+        rows = {name: values[on_picture] for name, values in fixations.items()}
+        rows["trial"] = (np.cumsum(has_picture) - 1)[rows["trial"]]
     if "pupil" in rows and pd.isna(rows["pupil"]).all():
         del rows["pupil"]
 
@@ -57,7 +59,7 @@ def as_study(fixations: Columns, trials: Columns, forced_start: str, **attrs: An
     )
     if set(_OF_FRAMES) <= set(rows):
         _, first_row = np.unique(image[rows["trial"]], return_index=True)
-        images |= {name: rows.pop(name)[first_row] for name in _OF_FRAMES}
+        images |= {name: np.asarray(rows.pop(name)[first_row]) for name in _OF_FRAMES}
         images["frame"] = images["frame"].astype(int)
     return build_study(rows, describe_images(labels, images), forced_start, shown, **attrs)
 

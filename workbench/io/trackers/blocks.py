@@ -1,11 +1,11 @@
 """Cut a table's samples into blocks, and place its messages among them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
-from workbench.io.tables.labels import as_labels, as_subjects, is_among
+from workbench.io import runs
+from workbench.io.tables.cells import groups_of
+from workbench.io.tables.labels import coded_labels, coded_subjects, is_among
 from workbench.io.trackers.recording import Message
 
 # A slide is what was presented, which may show the same picture as the one before it.
@@ -23,32 +23,38 @@ def split_blocks(rows: pd.DataFrame, tick: float) -> tuple[pd.DataFrame, pd.Data
     A block ends where a label changes or the clock restarts. `tick` is the clock's unit in ms.
     """
     rows = _with_text_labels(rows)
-    subject = _numbered(rows, ["subject"])
-    labels = _numbered(rows, LABEL_ROLES)
-    order = np.argsort(subject, kind="stable")
-    goes_back = rows["time"].groupby(subject).diff() * tick < -RESTART
-    returns = np.count_nonzero(changes(labels[order])) - (labels.max() + 1)
-    if max(goes_back.mean(), returns / len(rows)) > SHUFFLED:
-        order = np.lexsort([rows["time"], labels])
+    subject = groups_of(rows, ["subject"])
+    labels = groups_of(rows, LABEL_ROLES)
+    time = rows["time"].to_numpy()
+    order = runs.in_order(subject)
+    starts_run = runs.changes(labels[order])
+    restarts = _restarts(time[order], tick)
+    goes_back = np.count_nonzero(restarts & ~runs.changes(subject[order]))
+    returns = np.count_nonzero(starts_run) - (labels.max() + 1)
+    if max(goes_back, returns) / len(rows) > SHUFFLED:
+        order = runs.in_order(labels, time)
+        starts_run = runs.changes(labels[order])
+        restarts = _restarts(time[order], tick)
     rows = rows.iloc[order]
 
-    is_first = changes(labels[order]) | (rows["time"].diff() * tick < -RESTART).to_numpy()
-    _check_filled_in(rows, is_first)
-    blocks = rows[is_first].filter(LABEL_ROLES).rename(columns={"trial": "label"})
-    rows = rows.assign(trial=np.cumsum(is_first) - 1).sort_values(["trial", "time"], kind="stable")
+    starts = np.flatnonzero(starts_run | restarts)
+    _check_filled_in(rows, starts)
+    blocks = rows.filter(LABEL_ROLES).iloc[starts].astype(str).rename(columns={"trial": "label"})
+    block = runs.spread(np.arange(len(starts)), starts, len(rows))
+    rows = rows.assign(trial=block).iloc[runs.in_order(block, time[order])]
     return rows, _with_pictures(blocks.reset_index(drop=True))
 
 
-def _numbered(rows: pd.DataFrame, roles: Sequence[str]) -> np.ndarray:
-    """A number for each combination of these labels, by first appearance."""
-    if keys := [role for role in roles if role in rows]:
-        return rows.groupby(keys, sort=False).ngroup().to_numpy()
-    return np.zeros(len(rows), int)
+def _restarts(time: np.ndarray, tick: float) -> np.ndarray:
+    """Whether the clock has started again since the row before."""
+    restarts = np.zeros(len(time), bool)
+    earlier = np.flatnonzero(time[1:] < time[:-1])
+    restarts[earlier + 1] = (time[earlier + 1] - time[earlier]) * tick < -RESTART
+    return restarts
 
 
-def _check_filled_in(rows: pd.DataFrame, is_first: np.ndarray) -> None:
+def _check_filled_in(rows: pd.DataFrame, starts: np.ndarray) -> None:
     """A label that stands on a trial's first row alone would make a trial of that one sample."""
-    starts = np.flatnonzero(is_first)
     lengths = np.diff(starts, append=len(rows))
     for role in rows.columns.intersection(["subject", "trial", "image"]):
         is_blank = (rows[role].iloc[starts] == "").to_numpy()
@@ -60,9 +66,9 @@ def _check_filled_in(rows: pd.DataFrame, is_first: np.ndarray) -> None:
 
 
 def _with_text_labels(rows: pd.DataFrame) -> pd.DataFrame:
-    labels = {role: as_labels(rows[role]) for role in ("trial", "image", "slide") if role in rows}
+    labels = {role: coded_labels(rows[role]) for role in LABEL_ROLES[1:] if role in rows}
     if "subject" in rows:
-        labels["subject"] = as_subjects(rows["subject"])
+        labels["subject"] = coded_subjects(rows["subject"])
     return rows.assign(**labels)
 
 
@@ -83,13 +89,10 @@ def _with_pictures(blocks: pd.DataFrame) -> pd.DataFrame:
     return blocks.assign(image=names.where(has_picture, ""), is_shown=is_shown)
 
 
-def changes(codes: np.ndarray) -> np.ndarray:
-    """Whether each code differs from the one before it. The first does."""
-    return np.diff(codes, prepend=-1) != 0
-
-
 def messages_among(texts: pd.Series, times: np.ndarray, block: pd.Series) -> tuple[Message, ...]:
     """Place messages among blocks. `texts` and `block` are indexed by their rows in the table."""
+    if texts.empty:
+        return ()
     block = block.sort_index()
     before = np.append(-1, block)[block.index.searchsorted(texts.index, "right")]
     after = np.append(block, -2)[block.index.searchsorted(texts.index)]

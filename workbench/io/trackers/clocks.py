@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from workbench.io import runs
 from workbench.io.notes import Notes
+from workbench.io.tables.cells import holds
 from workbench.io.tables.numbers import as_numbers
 from workbench.io.tables.units import TIME_WORDS
+from workbench.io.trackers.lost_samples import has_lost_code
 
 _LARGEST_EXACT_FLOAT = 2**53
 _SINCE_1970 = 1e11  # ms, or three years: no tracker has been running for that long
@@ -22,7 +25,8 @@ def are_times_of_day(column: pd.Series) -> bool:
     """Whether the stamps are dates and times, going by the first few."""
     if pd.api.types.is_datetime64_any_dtype(column):
         return True
-    return bool(column.iloc[:100].astype(str).str.extract(_TIME_OF_DAY)[0].notna().any())
+    first = column.iloc[:100]
+    return holds(first, ":") and bool(first.astype(str).str.extract(_TIME_OF_DAY)[0].notna().any())
 
 
 def as_ticks(column: pd.Series, decimal: str) -> np.ndarray:
@@ -58,14 +62,14 @@ def _since_midnight(column: pd.Series) -> np.ndarray:
     return (time + midnights * _DAY).to_numpy()
 
 
-def evident_unit(ticks: pd.Series, position: np.ndarray, notes: Notes) -> str:
+def evident_unit(ticks: pd.Series, position: pd.DataFrame, notes: Notes) -> str:
     """The unit that the typical step between samples implies. `position` has their x and y."""
-    steps = ticks.diff()
-    is_shuffled = (steps < 0).mean() > 0.1
+    steps = np.diff(ticks.to_numpy())
+    is_shuffled = np.count_nonzero(steps < 0) / len(ticks) > 0.1
     if is_shuffled:
         steps = np.diff(np.unique(ticks[:_ROWS_TO_SORT]))
     forward = steps[steps > 0]
-    step = np.median(forward) if len(forward) else 1
+    step = np.median(forward, overwrite_input=True) if len(forward) else 1
     unit = next((unit for unit, (low, high) in _STEPS.items() if low < step <= high), None)
     if unit is None and step < _STEPS["us"][0]:
         raise ValueError(
@@ -82,9 +86,9 @@ def evident_unit(ticks: pd.Series, position: np.ndarray, notes: Notes) -> str:
     return unit
 
 
-def _hardly_moves(position: np.ndarray, rate: float) -> bool:
+def _hardly_moves(position: pd.DataFrame, rate: float) -> bool:
     """Whether gaze shifts far more rarely than anyone's, if it was sampled at this rate."""
-    points = pd.DataFrame(position).dropna()
+    points = position[~has_lost_code(position.to_numpy(float))].dropna()
     seconds = len(points) / rate
     if seconds < 2 / _FEWEST_SHIFTS:
         return False
@@ -119,7 +123,7 @@ def in_milliseconds(
     Origins are 0, unless the clock counts from 1970 and is too large for floats. Then they are the
     whole milliseconds at which the trials start.
     """
-    starts = ticks.groupby(trial).min().to_numpy() * tick
+    starts = np.minimum.reduceat(ticks.to_numpy(), runs.starts_of([trial.to_numpy()])) * tick
     if not (np.abs(starts) > _SINCE_1970).any():
         return ticks.to_numpy() * tick, np.zeros(len(starts), np.int64)
     origins = np.nan_to_num(starts).astype(np.int64)
@@ -131,7 +135,7 @@ def in_milliseconds(
 
 def spread_repeats(time: np.ndarray) -> np.ndarray:
     """Space out each run of samples that share a stamp, as whole milliseconds do at 2000 Hz."""
-    starts_run = np.diff(time, prepend=-np.inf) != 0
+    starts_run = runs.changes(time)
     if starts_run.all() or starts_run.sum() < 2:
         return time
     starts = np.flatnonzero(starts_run)

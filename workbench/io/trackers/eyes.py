@@ -44,12 +44,16 @@ def eye_letters(column: pd.Series) -> np.ndarray:
     return letters.fillna(words).to_numpy(object)[codes]  # a missing cell has the code -1
 
 
-def of_one_eye(eye: np.ndarray, viewing: np.ndarray, options: ReadOptions) -> np.ndarray:
+def of_one_eye(
+    eye: np.ndarray | pd.Categorical, viewing: np.ndarray, options: ReadOptions
+) -> np.ndarray:
     """Which fixations to keep, as both eyes' would count each look twice.
 
     By default those of the left eye, in each viewing that has any. One without an eye is kept.
     """
     is_unknown = eye == ""
+    if is_unknown.all() and len(eye):
+        return is_unknown
     if options.eye is not None:
         is_kept = (eye == options.eye[0].upper()) | is_unknown
         if not is_kept.any():

@@ -8,8 +8,17 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from workbench.io.tables.labels import as_flags, as_labels, as_subjects, is_among
-from workbench.io.tables.numbers import as_numbers, as_numbers_or_labels, find_decimal_mark
+from workbench.io import runs
+from workbench.io.tables.cells import as_text, groups_of, with_columns
+from workbench.io.tables.labels import (
+    as_labels,
+    coded_flags,
+    coded_labels,
+    coded_subjects,
+    is_among,
+    no_labels,
+)
+from workbench.io.tables.numbers import as_numbers, find_decimal_mark, numbers_or_coded_labels
 from workbench.io.tables.summaries import is_summary_word
 from workbench.io.trackers import clocks, list_units, table_parts
 from workbench.io.trackers.blocks import messages_among
@@ -27,12 +36,12 @@ from workbench.io.trackers.recording import (
 from workbench.io.trackers.showings import by_messages
 from workbench.io.trackers.viewings import (
     VIEWING,
-    groups_of,
     trial_starts,
     warn_of_overlaps,
     with_viewings,
 )
 from workbench.io.variable_names import VARIABLE
+from workbench.schema import as_columns
 
 _PER_IMAGE = ("width", "height", "px_per_degree", "screen_side")
 _TIMES = ("onset", "end", "trial_start")
@@ -53,19 +62,22 @@ def read_list(table: pd.DataFrame, options: ReadOptions, needs_subject: bool = T
     numbers = [role for role in _NUMBERS if role in rows and not (is_of_day and role in _TIMES)]
     is_trackers = table_format is not PLAIN
     decimal = options.decimal or find_decimal_mark([rows[r] for r in numbers])
+    parsed = {}
     for role in rows.columns.intersection(_NUMBERS):
         parse = clocks.as_ticks if role in _TIMES else as_numbers
-        rows[role] = parse(rows[role].rename(roles[role]), decimal)
+        parsed[role] = parse(rows[role].rename(roles[role]), decimal)
     if "trial" in rows:
-        rows["trial"] = as_numbers_or_labels(rows["trial"], decimal)
-    rows, tick = list_units.in_milliseconds(rows, roles, table_format, options, is_of_day)
+        parsed["trial"] = numbers_or_coded_labels(rows["trial"], decimal)
+    rows = with_columns(rows, parsed)
+    viewing = groups_of(rows, VIEWING)
+    rows, tick = list_units.in_milliseconds(rows, viewing, roles, table_format, options, is_of_day)
     if "eye" in rows:
         is_stated = is_trackers or "eye" in options.columns or options.eye is not None
-        if is_stated or lists_two_eyes(rows, roles["eye"]):
-            rows = rows[of_one_eye(eye_letters(rows["eye"]), groups_of(rows, VIEWING), options)]
-    rows = with_viewings(_without_lost_positions(rows, options), options.notes)
+        if is_stated or lists_two_eyes(rows, viewing, roles["eye"]):
+            rows = rows[of_one_eye(eye_letters(rows["eye"]), viewing, options)]
+            viewing = groups_of(rows, VIEWING)
+    rows, viewing = with_viewings(_without_lost_positions(rows, options), viewing, options.notes)
 
-    viewing = groups_of(rows, VIEWING)
     if not is_trackers:
         warn_of_overlaps(rows, viewing, options.notes)
     if "onset" not in rows:  # then messages have no times either
@@ -75,8 +87,8 @@ def read_list(table: pd.DataFrame, options: ReadOptions, needs_subject: bool = T
     messages = messages_among(texts, times, pd.Series(viewing, rows.index))
     trials = _describe_trials(rows, viewing, messages, table_format, options)
     variables = [name for name in rows if name.startswith(VARIABLE) or name == "order"]
-    fixations = rows.assign(trial=viewing, eye="").reindex(columns=EVENT_COLUMNS + variables)
-    fixations.attrs = {}
+    fixations = with_columns(rows, {"trial": viewing, "eye": no_labels(len(rows))})
+    fixations = fixations.reindex(columns=EVENT_COLUMNS + variables)
     options.notes.attrs.setdefault("decimal", decimal)
     if "simulated" in table or "true_log_likelihood" in table:
         options.notes.attrs["simulated"] = 1
@@ -92,10 +104,12 @@ def _with_our_names(
     used = {name for role, name in roles.items() if role != "eye" or table_format is not PLAIN}
     if table_format is not PLAIN and "image" in given:  # it is still one of the trial's variables
         used.remove(roles["image"])
-    others = table.columns.difference([*used, "simulated"], sort=False)
+    others = [name for name in table.columns.tolist() if name not in (*used, "simulated")]
     others = [name for name in others if not table_parts.is_trackers_own(name, table_format)]
     names = dict(roles) | {VARIABLE + name: name for name in others}
-    return table[list(names.values())].set_axis(list(names), axis=1)
+    return pd.DataFrame(
+        {ours: table[name].array for ours, name in names.items()}, table.index, copy=False
+    )
 
 
 def _labelled(rows: pd.DataFrame, table_format: TableFormat, options: ReadOptions) -> pd.DataFrame:
@@ -103,36 +117,39 @@ def _labelled(rows: pd.DataFrame, table_format: TableFormat, options: ReadOption
     if "keep" in rows:
         rows = rows[is_among(rows["keep"], table_format.keep)]
     named = [role for role in ("image", "subject") if role in rows]
-    rows = rows.assign(
-        image=as_labels(rows["image"]) if "image" in rows else "",
-        subject=as_subjects(rows["subject"]) if "subject" in rows else "",
-    )
+    image = coded_labels(rows["image"]) if "image" in rows else no_labels(len(rows))
+    subject = coded_subjects(rows["subject"]) if "subject" in rows else no_labels(len(rows))
     if table_format is not PLAIN:
-        blanks = ["-", "."]  # SMI's and Data Viewer's
-        rows["image"] = rows["image"].replace(blanks, "")
-    is_summary = _are_summaries(rows)
+        image[image.isin(["-", "."])] = ""  # SMI's and Data Viewer's blanks
+    labels = {"image": image, "subject": subject}
+    rows = with_columns(rows, labels)
+    is_summary = _are_summaries(image, subject)
     table_parts.count_summary_rows(is_summary.sum(), options)
-    rows = rows[~is_summary]
 
-    is_suspect = (rows[named] == "").any(axis=1) if named else rows["image"] == ""
-    suspects = rows.loc[is_suspect, ["x", "y"]].astype(str)
-    has_position = suspects["x"].str.contains(r"\d") & suspects["y"].str.contains(r"\d")
-    if has_position.any() and table_format is PLAIN:
-        raise ValueError(
-            f"Row {has_position.idxmax()} has a position but no image or no subject. Fill in every "
-            "row's labels (unmerge merged cells), or remove the row."
-        )
-    return rows.drop(suspects.index[~has_position])
+    is_suspect = np.logical_or.reduce([labels[role] == "" for role in named or ["image"]])
+    is_suspect &= ~is_summary
+    is_footnote = is_suspect.copy()
+    if is_suspect.any():
+        suspects = rows.loc[is_suspect, ["x", "y"]].astype(str)
+        has_position = suspects["x"].str.contains(r"\d") & suspects["y"].str.contains(r"\d")
+        if has_position.any() and table_format is PLAIN:
+            raise ValueError(
+                f"Row {has_position.idxmax()} has a position but no image or no subject. Fill in "
+                "every row's labels (unmerge merged cells), or remove the row."
+            )
+        is_footnote[is_suspect] = ~has_position
+    return rows[~is_summary & ~is_footnote]
 
 
-def _are_summaries(rows: pd.DataFrame) -> np.ndarray:
+def _are_summaries(image: pd.Categorical, subject: pd.Categorical) -> np.ndarray:
     """Rows such as each subject's "Mean", which are alone where real trials have several."""
-    has_word = np.zeros(len(rows), bool)
-    for role in ("image", "subject"):
-        has_word |= rows[role].isin(filter(is_summary_word, rows[role].unique())).to_numpy()
+    has_word = np.zeros(len(image), bool)
+    for labels in (image, subject):
+        if words := list(filter(is_summary_word, labels.categories)):
+            has_word |= labels.isin(words)
     if not has_word.any() or has_word.all():
-        return np.zeros(len(rows), bool)
-    pair = groups_of(rows, ("subject", "image"))
+        return np.zeros(len(image), bool)
+    pair = runs.numbered([subject.codes, image.codes])
     sizes = np.bincount(pair)[pair]
     is_alone = (sizes[has_word] == 1).all() and np.median(sizes[~has_word]) > 1
     return has_word & is_alone
@@ -148,19 +165,20 @@ def _only_fixations(
         identity = rows[["fixation", "onset"]]
         rows = rows[(identity != identity.shift()).any(axis=1)]
     if "kind" not in rows:
-        return rows.copy()
-    is_fixation = as_flags(rows["kind"]).str.fullmatch(FIXATION_WORD).to_numpy(bool)
+        return rows
+    kinds = coded_flags(rows["kind"])
+    is_fixation = np.asarray(kinds.categories.str.fullmatch(FIXATION_WORD), bool)[kinds.codes]
     if not is_fixation.any():
         raise ValueError("No row's kind is 'fixation'. Write it as that word, or filter the table.")
     others = int((~is_fixation).sum())
     attrs = options.notes.attrs
     attrs["dropped_other_events"] = attrs.get("dropped_other_events", 0) + others
-    return rows[is_fixation].copy()
+    return rows[is_fixation]
 
 
 def _without_lost_positions(rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     """One fixation can be at the very corner. Several are how the tracker writes a lost position."""
-    is_zero = (rows["x"] == 0) & (rows["y"] == 0)
+    is_zero = (rows["x"].to_numpy() == 0) & (rows["y"].to_numpy() == 0)
     if is_zero.sum() < 2 or options.origin == "center":
         return rows
     options.notes.state("A position of (0, 0) counted as lost.")
@@ -176,22 +194,28 @@ def _describe_trials(
 ) -> pd.DataFrame:
     """A row for each viewing. A list does not say when one ended."""
     _check_per_image(rows, options)
-    trials = rows.filter([*VIEWING, *_PER_IMAGE]).groupby(viewing).first()
-    trials = trials.rename(columns={"trial": "trial_number"})
+    first = runs.first_rows(viewing)
+    trials = {role: rows[role].array.take(first) for role in VIEWING}
+    if own := [role for role in _PER_IMAGE if role in rows]:
+        trials |= as_columns(rows[own].groupby(viewing).first())
+    trials = {"trial_number" if role == "trial" else role: one for role, one in trials.items()}
     if table_format is not PLAIN:
-        trials["label"] = as_labels(trials["trial_number"])
+        trials["label"] = as_labels(pd.Series(trials["trial_number"]))
         if trials["trial_number"].dtype.kind != "f":
             del trials["trial_number"]
-    trials = trials.drop(columns=[name for name in ("image", "subject") if not trials[name].any()])
+    for role in ("image", "subject"):
+        if (trials[role] == "").all():
+            del trials[role]
 
     # A message before a trial's first fixation is the earliest that is known of that trial.
     ahead = {one.block + 1: one.time for one in reversed(messages) if not one.is_inside}
-    ahead = {number: time for number, time in ahead.items() if number < len(trials)}
-    if len(ahead) == len(trials):
+    ahead = {number: time for number, time in ahead.items() if number < len(first)}
+    if len(ahead) == len(first):
         starts = np.fmin(pd.Series(ahead).sort_index(), rows["onset"].groupby(viewing).min())
     else:
         starts = trial_starts(rows, viewing, table_format.clock_runs_on, options.notes)
-    return trials.assign(trial_start=starts, trial_end=np.inf)
+    plain = {name: as_text(one) for name, one in trials.items()}
+    return pd.DataFrame(plain | {"trial_start": np.asarray(starts), "trial_end": np.inf})
 
 
 def _check_per_image(rows: pd.DataFrame, options: ReadOptions) -> None:
@@ -200,7 +224,9 @@ def _check_per_image(rows: pd.DataFrame, options: ReadOptions) -> None:
     names += [] if options.px_per_degree else ["px_per_degree"]
     if not (names := [name for name in names if name in rows]):
         return
-    varies = rows.groupby("image")[names].nunique() > 1
+    image = rows["image"].cat.reorder_categories(rows["image"].cat.categories.sort_values())
+    by_image = rows[names].groupby(image, observed=True)
+    varies = by_image.max() > by_image.min()
     if varies.any(axis=None):
         raise ValueError(
             f"The {varies.any().idxmax()} of the image {varies.any(axis=1).idxmax()!r} differs "

@@ -9,20 +9,22 @@ import re
 import numpy as np
 import pandas as pd
 
+from workbench.io import runs
+from workbench.io.tables.cells import comparable, groups_of
 from workbench.io.tables.columns import (
     FIXATION_SPELLINGS,
     FURTHER_SPELLINGS,
     candidates,
     match_columns,
 )
-from workbench.io.tables.labels import as_flags
+from workbench.io.tables.labels import as_flag, coded_flags
 from workbench.io.tables.numbers import MISSING
 from workbench.io.tables.units import MILLISECONDS, unit_of
 from workbench.io.trackers import table_parts
 from workbench.io.trackers.declarations import PLAIN, TableFormat, identify
 from workbench.io.trackers.eyes import eye_letters
 from workbench.io.trackers.recording import ReadOptions
-from workbench.io.trackers.viewings import VIEWING, groups_of, overlaps
+from workbench.io.trackers.viewings import VIEWING, overlaps
 
 _SPELLINGS = {**FIXATION_SPELLINGS, **FURTHER_SPELLINGS}
 _ROWS_TO_TRY = 1000
@@ -49,12 +51,13 @@ def _plain_roles(table: pd.DataFrame, options: ReadOptions, needs_subject: bool)
     given = options.columns
     certain = {r: _SPELLINGS[r] for r in (*VIEWING, "x", "y", "px_per_degree", *given)}
     required = ("image", "subject", "x", "y") if needs_subject else ("image", "x", "y")
-    roles = match_columns(table.columns, certain, given, required)
+    header = list(table.columns)
+    roles = match_columns(header, certain, given, required)
     roles |= {name: name for name in ("trial_start", "screen_side") if name in table}
     viewing = groups_of(table, tuple(roles[role] for role in VIEWING if role in roles))
 
     def named_like(role: str) -> list[str]:
-        free = [name for name in table if name not in roles.values() and role not in roles]
+        free = [name for name in header if name not in roles.values() and role not in roles]
         return [name for name in free if candidates([name], {role: _SPELLINGS[role]}, {})]
 
     def choose(role: str, names: list[str]) -> None:
@@ -81,33 +84,33 @@ def _plain_roles(table: pd.DataFrame, options: ReadOptions, needs_subject: bool)
 
 def _numbers_each_row(column: pd.Series, viewing: np.ndarray) -> bool:
     """Whether this holds numbers or times, and no fact about whole trials. A blank one may."""
-    cells = as_flags(column.iloc[:_ROWS_TO_TRY])
-    cells = cells[~cells.isin(MISSING)]
-    if cells.empty:
-        return True
-    return bool(cells.str.contains(r"\d").any()) and not _describes_trials(column, viewing)
+    first = column.iloc[:_ROWS_TO_TRY].dropna().tolist()
+    if any(re.search(r"\d", as_flag(cell)) for cell in first):
+        return not _describes_trials(column, viewing)
+    return all(as_flag(cell) in MISSING for cell in first)
 
 
 def _names_events(column: pd.Series, viewing: np.ndarray) -> bool:
     """Whether this tells fixations from other events, and not a fixation task from a saccade task."""
-    words = as_flags(column.drop_duplicates())
+    words = coded_flags(column).categories
     has_both = words.str.match(_OTHER_EVENT).any() and words.str.fullmatch(FIXATION_WORD).any()
     return bool(has_both) and not _describes_trials(column, viewing)
 
 
 def _describes_trials(column: pd.Series, viewing: np.ndarray) -> bool:
     """Whether trials have several rows, which all say the same."""
-    _, first_row, sizes = np.unique(viewing, return_index=True, return_counts=True)
-    codes, _ = pd.factorize(column)
-    return bool(np.median(sizes) > 1 and (codes == codes[first_row[viewing]]).all())
+    for rows in (slice(_ROWS_TO_TRY), slice(None)):  # the first few nearly always differ
+        own = viewing[rows]
+        if runs.numbered([own, comparable(column.iloc[rows])]).max(initial=0) > own.max(initial=0):
+            return False
+    return bool(np.median(np.bincount(viewing)) > 1)
 
 
-def lists_two_eyes(rows: pd.DataFrame, name: str) -> bool:
+def lists_two_eyes(rows: pd.DataFrame, viewing: np.ndarray, name: str) -> bool:
     """Whether the column "eye" says whose fixation a row is, and not which eye of a face it is on.
 
     In `rows`, the columns are named after their roles, and times are in ms.
     """
-    viewing = groups_of(rows, VIEWING)
     letters = eye_letters(rows["eye"])
     used = set(letters) - {""}
     if used not in ({"L", "R"}, {"L", "R", "B"}, {"0", "1"}, {"1", "2"}):

@@ -9,7 +9,7 @@ from workbench.io.notes import Notes
 from workbench.io.tables.units import MILLISECONDS, TIME_WORDS, time_unit_of
 from workbench.io.trackers.declarations import TableFormat
 from workbench.io.trackers.recording import ReadOptions
-from workbench.io.trackers.viewings import VIEWING, groups_of
+from workbench.io.trackers.viewings import gaps_to_next
 
 # In ms, for the median fixation.
 _SHORTEST = 5
@@ -23,6 +23,7 @@ _LATEST_IN_SECONDS = 20  # a typical onset above this is more likely in ms
 
 def in_milliseconds(
     rows: pd.DataFrame,
+    viewing: np.ndarray,
     roles: Mapping[str, str],
     table_format: TableFormat,
     options: ReadOptions,
@@ -34,7 +35,7 @@ def in_milliseconds(
         in_header = role in roles and time_unit_of(roles[role])
         return in_header or options.time_unit or declared
 
-    rows = rows.copy()
+    rows = rows.copy(deep=False)
     of_onsets = "ms" if is_of_day else stated("onset", table_format.time_unit)
     of_durations = stated("duration", table_format.duration_unit or table_format.time_unit)
     if "end" in rows and "onset" in rows:
@@ -47,7 +48,7 @@ def in_milliseconds(
                 f"Going by the column {roles['end']!r}, fixations end before they start. Rename it "
                 "if it is not their end, or put its unit in its name."
             )
-    durations = rows.get("duration", pd.Series(np.nan, rows.index))
+    durations = rows["duration"].to_numpy() if "duration" in rows else np.full(len(rows), np.nan)
     name = roles.get("duration") or roles.get("end", "")
     of_durations = of_durations or _duration_unit(durations, name, of_onsets, options.notes)
     rows["duration"] = durations * MILLISECONDS[of_durations]
@@ -56,17 +57,16 @@ def in_milliseconds(
 
     if not of_onsets:
         onsets = rows["onset"].rename(roles["onset"])
-        viewing = groups_of(rows, VIEWING)
         of_onsets = _onset_unit(onsets, rows["duration"], viewing, of_durations, options.notes)
     for role in rows.columns.intersection(["onset", "trial_start"]):
         rows[role] = rows[role] * MILLISECONDS[of_onsets]
     return rows, MILLISECONDS[of_onsets]
 
 
-def _duration_unit(durations: pd.Series, name: str, of_onsets: str | None, notes: Notes) -> str:
+def _duration_unit(durations: np.ndarray, name: str, of_onsets: str | None, notes: Notes) -> str:
     """The unit of durations for which none is stated."""
     known = durations[np.isfinite(durations)]
-    typical = known.median()
+    typical = np.median(known, overwrite_input=True) if len(known) else np.nan
     if 0 < typical < _SHORTEST and (known % 1).any():
         notes.state("No fixation is that short, so durations were read as seconds.", warn=True)
         return "s"
@@ -82,15 +82,17 @@ def _onset_unit(
     onsets: pd.Series, durations: pd.Series, viewing: np.ndarray, of_durations: str, notes: Notes
 ) -> str:
     """The unit of onsets for which none is stated, by how they advance. Durations are in ms."""
-    order = np.lexsort([onsets, viewing])
-    gaps = -onsets.iloc[order].groupby(viewing[order]).diff(-1)
-    gaps = gaps[gaps > 0]
-    ratio = (gaps / durations[durations > 0]).dropna().quantile(_TYPICAL)
-    if gaps.empty:
+    by_time, gaps = gaps_to_next(onsets.to_numpy(float), viewing)
+    lengths = durations.to_numpy()[by_time]
+    with np.errstate(all="ignore"):
+        ratios = gaps / lengths
+    ratios = ratios[(gaps > 0) & (lengths > 0) & ~np.isnan(ratios)]
+    if not (gaps > 0).any():
         unit = _by_size_alone(onsets, of_durations)
-    elif np.isnan(ratio):
-        unit = _by_gaps_alone(gaps, str(onsets.name))
+    elif not len(ratios):
+        unit = _by_gaps_alone(pd.Series(gaps[gaps > 0]), str(onsets.name))
     else:
+        ratio = np.quantile(ratios, _TYPICAL, overwrite_input=True)
         unit = _by_ratio(ratio, str(onsets.name))
     if unit != "ms":
         notes.state(f"Onsets had no unit, and were read as {TIME_WORDS[unit]}.")

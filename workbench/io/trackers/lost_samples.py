@@ -5,7 +5,7 @@ import pandas as pd
 
 from workbench.io.notes import Notes
 from workbench.io.tables.flags import as_booleans
-from workbench.io.tables.labels import as_flags, is_among
+from workbench.io.tables.labels import coded_flags, is_among
 from workbench.io.tables.numbers import as_numbers
 from workbench.io.trackers.declarations import TableFormat
 
@@ -22,7 +22,7 @@ def has_lost_code(position: np.ndarray) -> np.ndarray:
     So is EyeLink's own code, which programs that read EDF files pass on.
     """
     is_lost = position[:, 0] == _EYELINK_MISSING
-    if not (position <= 0).all(axis=1).any():
+    if not ((position[:, 0] <= 0) & (position[:, 1] <= 0)).any():
         return is_lost
     # Where positions are whole pixels from the centre, real samples hit a code too.
     is_whole = not (np.nan_to_num(position, posinf=0, neginf=0) % 1).any()
@@ -30,7 +30,10 @@ def has_lost_code(position: np.ndarray) -> np.ndarray:
     codes = [((0, 0), _NEAR), ((-1, -1), _NEAR)]
     if (-lowest >= _SMALLEST_SCREEN).all() and np.isfinite(lowest).all() and not (lowest % 1).any():
         codes.append((lowest, _APART))
-    distances = [np.abs(position - code).max(axis=1) for code, _ in codes]
+    x, y = position.T
+    distances = [
+        np.maximum(np.abs(x - code_x), np.abs(y - code_y)) for (code_x, code_y), _ in codes
+    ]
     is_any_code = np.any([distance == 0 for distance in distances], axis=0)
     for distance, (_, radius) in zip(distances, codes, strict=True):
         around = np.count_nonzero((distance <= radius) & ~is_any_code)
@@ -50,11 +53,10 @@ def evident_validity(
     flags: pd.Series, has_position: np.ndarray, decimal: str, notes: Notes
 ) -> np.ndarray:
     """Whether each sample is valid, in a plain table. `flags` may be both eyes', end to end."""
-    words = as_flags(flags)
-    if not pd.Series(words.unique()).str.contains(r"\d").any():
+    if not coded_flags(flags).categories.str.contains(r"\d").any():
         return as_booleans(flags, yes=("valid", "ok"), no=("invalid", "lost")) == 1
     codes = as_numbers(flags, decimal)
-    used = set(np.unique(codes[~np.isnan(codes)]))
+    used = set(pd.unique(codes[~np.isnan(codes)]))
     if used <= {0, 1}:
         good = _good_code(codes, has_position, str(flags.name))
         notes.state(f"Samples counted as valid where their flag was {good}.")

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.io.sources import as_path, short_names, subjects_of, without_repeats
-from workbench.io.tables.labels import as_labels, as_subjects
-from workbench.io.tables.numbers import as_numbers_or_labels
+from workbench.io.tables.cells import as_text
+from workbench.io.tables.labels import as_labels, as_subjects, coded_labels
+from workbench.io.tables.numbers import numbers_or_coded_labels
 from workbench.io.trackers import formats
 from workbench.io.trackers.bids.layout import one_file_a_run
 from workbench.io.trackers.placement import onto_images, with_frame
@@ -152,7 +153,8 @@ def _joined(recordings: Sequence[Recording], options: ReadOptions) -> Recording:
 
     def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
         table = pd.concat([one for one in tables if len(one)] or tables[:1], ignore_index=True)
-        table["trial"] = table["trial"].to_numpy() + np.repeat(before, [len(one) for one in tables])
+        if len(tables) > 1:
+            table["trial"] += np.repeat(before, [len(one) for one in tables])
         return table
 
     trials = pd.concat([recording.trials for recording in recordings], ignore_index=True)
@@ -162,8 +164,8 @@ def _joined(recordings: Sequence[Recording], options: ReadOptions) -> Recording:
         for name in [name for name in table if VARIABLE in name]:
             is_label = name == f"{VARIABLE}trial_label"
             column = table[name]
-            values = as_labels(column) if is_label else as_numbers_or_labels(column, decimal)
-            table[name] = values
+            values = coded_labels(column) if is_label else numbers_or_coded_labels(column, decimal)
+            table[name] = values if table is fixations else as_text(values)
             if warning := spelling_warning(name, values):
                 options.notes.state(warning, warn=True)
     samples = stacked([recording.samples for recording in recordings])

@@ -94,7 +94,7 @@ class Message(NamedTuple):
 
 def no_rows(columns: list[str]) -> pd.DataFrame:
     """The samples, fixations or movements of a file that has none."""
-    return pd.DataFrame(columns=columns, dtype=float).astype({"trial": int})
+    return pd.DataFrame({name: np.empty(0, int if name == "trial" else float) for name in columns})
 
 
 class Recording(NamedTuple):

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from workbench.io.runs import changes
 from workbench.io.trackers import lost_samples
-from workbench.io.trackers.blocks import LABEL_ROLES, changes
+from workbench.io.trackers.blocks import LABEL_ROLES
 from workbench.io.trackers.declarations import PLAIN, TableFormat
 from workbench.io.trackers.eyes import EYE_COLUMNS, eye_letters, one_eye
 from workbench.io.trackers.recording import SAMPLE_COLUMNS, ReadOptions, no_rows
@@ -65,7 +66,7 @@ def as_samples(
     if not eyes:
         return no_rows(SAMPLE_COLUMNS)
     _blank_invalid(eyes, rows, roles, table_format, decimal, options)
-    samples = pd.DataFrame(one_eye(eyes, options), rows.index, EYE_COLUMNS)
+    samples = pd.DataFrame(one_eye(eyes, options), rows.index, EYE_COLUMNS, copy=False)
 
     # Some trackers combine the eyes' positions, but not their pupils.
     pupils = rows.filter(like=f"{options.eye or ''}_pupil")

@@ -8,11 +8,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from workbench.io import runs
+from workbench.io.tables.cells import comparable
 from workbench.io.tables.columns import GAZE_SPELLINGS, candidates, match_columns
-from workbench.io.tables.labels import as_labels, is_among
+from workbench.io.tables.labels import coded_labels, is_among
 from workbench.io.tables.numbers import as_numbers, as_numbers_or_labels, find_decimal_mark
 from workbench.io.tables.units import MILLISECONDS, time_unit_of, unit_of
-from workbench.io.trackers import accuracy, clocks, lost_samples, table_parts
+from workbench.io.trackers import accuracy, clocks, table_parts
 from workbench.io.trackers.blocks import LABEL_ROLES, messages_among, split_blocks
 from workbench.io.trackers.cutting import cut
 from workbench.io.trackers.declarations import PLAIN, TableFormat, identify
@@ -127,18 +129,23 @@ def _only_samples(
     rows: pd.DataFrame, texts: pd.Series, table_format: TableFormat, options: ReadOptions
 ) -> pd.DataFrame:
     """The rows that are samples, also lost ones."""
-    is_sample = rows["time"].notna()
+    time = rows["time"].to_numpy()
+    has_time = ~np.isnan(time)
+    is_sample = has_time.copy()
     if "x" in rows:  # some tools pad the end of a recording with rows of zeros
-        is_zeros = (rows.filter(["time", "x", "y"]) == 0).all(axis=1)
-        is_sample &= ~(is_zeros & (rows["time"].cummax() > 0))
+        zeros = np.flatnonzero(time == 0)
+        zeros = zeros[(rows.filter(["x", "y"]).iloc[zeros] == 0).all(axis=1)]
+        is_sample[zeros] = ~(np.fmax.accumulate(time[: zeros.max(initial=0) + 1])[zeros] > 0)
     # Events between the samples have no position, and no validity either.
-    is_event = rows.filter(regex="(^|_)x$").isna().all(axis=1)
-    timeless = (rows["time"].isna() & ~is_event).sum()
+    is_event = np.ones(len(rows), bool)
+    for _, x in rows.filter(regex="(^|_)x$").items():
+        is_event &= np.isnan(x.to_numpy())
+    timeless = np.count_nonzero(~has_time & ~is_event)
     options.notes.count("Reading left out {} without a time.", timeless, "sample")
     if "left_valid" in rows:
-        is_event &= as_labels(rows["left_valid"]) == ""
+        is_event &= coded_labels(rows["left_valid"]) == ""
     elif table_format is PLAIN:
-        is_event &= rows.index.isin(texts.index)
+        is_event &= rows.index.isin(texts.index) if len(texts) else False
     else:
         return rows[is_sample]
     return rows[is_sample & ~is_event]
@@ -150,8 +157,7 @@ def _time_unit(
     stated = options.time_unit or time_unit_of(roles["time"]) or table_format.time_unit
     if stated:
         return stated
-    position = rows.filter(regex="(^|_)[xy]$").iloc[:, :2].to_numpy(float, copy=True)
-    position[lost_samples.has_lost_code(position)] = np.nan
+    position = rows.filter(regex="(^|_)[xy]$").iloc[:, :2]
     return clocks.evident_unit(rows["time"], position, options.notes)
 
 
@@ -178,8 +184,10 @@ def _in_milliseconds(
 
 def _with_ours(blocks: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """Add what the rows say of their block. A table that we wrote knows its bounds and labels."""
+    if rows.columns.intersection(_OF_BLOCKS).empty:
+        return blocks
     stated = rows.filter([*_OF_BLOCKS, "trial"]).groupby("trial").first()
-    blocks = stated.combine_first(blocks) if len(stated.columns) else blocks
+    blocks = stated.combine_first(blocks)
     if "clock_origin" in stated and f"{VARIABLE}label" in blocks:
         blocks["label"] = blocks.pop(f"{VARIABLE}label")
     return blocks
@@ -197,7 +205,7 @@ def _may_be_a_variable(role: str, rows: pd.DataFrame, table_format: TableFormat)
     """A plain table's "event" that is filled in on every row may be each trial's condition."""
     if table_format is not PLAIN or role not in ("message", "eye"):
         return False
-    return role in rows and bool(as_labels(rows[role]).all())
+    return role in rows and bool((coded_labels(rows[role]) != "").all())
 
 
 def _variables(
@@ -206,16 +214,21 @@ def _variables(
     """The columns that have one value in each block, not counting blanks."""
     variables = {}
     changing = []
-    positions = table.index.get_indexer(block.index)
+    if not table.index.equals(block.index):
+        table = table.loc[block.index]
+    of_rows = block.to_numpy()
     for name, column in table.items():
-        codes, values = pd.factorize(column.iloc[positions])
-        is_blank = np.append(np.asarray(values, object) == "", True)[codes]  # -1 is missing
-        by_block = pd.Series(codes).mask(is_blank).groupby(block.to_numpy())
-        lowest = by_block.min()
-        if (by_block.max() > lowest).any():
+        starts = runs.starts_of([of_rows, comparable(column)])
+        codes, values = pd.factorize(column.iloc[starts])
+        is_blank = np.append(np.asarray(values, object) == "", True)[
+            codes
+        ]  # a missing cell has the code -1
+        codes = np.where(is_blank, np.nan, codes)
+        lowest = runs.extremes(np.fmin, of_rows[starts], codes)
+        if (runs.extremes(np.fmax, of_rows[starts], codes) > lowest).any():
             changing.append(name)
-        elif lowest.notna().any():
-            cells = pd.Series(values).reindex(lowest.to_numpy())
+        elif not np.isnan(lowest).all():
+            cells = pd.Series(values).reindex(lowest)
             variables[VARIABLE + name] = as_numbers_or_labels(cells, decimal)
     if 0 < len(changing) <= 5:
         options.notes.state(

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from workbench.io import runs
 from workbench.io.tables import loading
+from workbench.io.tables.cells import comparable
 from workbench.io.tables.columns import FIXATION_SPELLINGS, Spellings, candidates, match_columns
 from workbench.io.tables.header import HeaderScore
 from workbench.io.tables.labels import as_labels, is_among
@@ -100,9 +102,10 @@ def message_texts(
         return pd.Series(as_labels(column), rows.index, object)
     if "message" not in roles:
         return pd.Series([], table.index[:0], object)
-    texts = pd.Series(as_labels(table[roles["message"]]), table.index, object)
-    if "message_value" in roles:
-        texts = (texts + " " + as_labels(table[roles["message_value"]])).str.strip()
+    columns = [table[roles[role]] for role in ("message", "message_value") if role in roles]
+    starts = runs.starts_of([comparable(column) for column in columns])
+    words = zip(*(as_labels(column.iloc[starts]) for column in columns), strict=True)
+    texts = pd.Series([" ".join(own).strip() for own in words], table.index[starts], object)
     return texts[~texts.isin(["", "."]) & (texts != texts.shift())]  # "." is Data Viewer's blank
 
 
