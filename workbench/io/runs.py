@@ -1,6 +1,7 @@
 """Group and sort rows by their runs of equal labels, of which a table has far fewer than rows."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,17 @@ def changes(values: Any) -> np.ndarray:
 
 def starts_of(keys: Sequence[Any]) -> np.ndarray:
     """The rows at which any of these arrays changes."""
-    return np.flatnonzero(np.logical_or.reduce([changes(key) for key in keys]))
+    return np.flatnonzero(reduce(np.logical_or, map(changes, keys)))
+
+
+def lengths_of(starts: np.ndarray, rows: int) -> np.ndarray:
+    """How many of the rows each run has."""
+    return np.concatenate([starts[1:], [rows]]) - starts
 
 
 def spread(of_runs: np.ndarray, starts: np.ndarray, rows: int) -> np.ndarray:
     """Each run's value for each of its rows."""
-    return of_runs.repeat(np.diff(starts, append=rows))
+    return of_runs.repeat(lengths_of(starts, rows))
 
 
 def numbered(keys: Sequence[Any]) -> np.ndarray:
@@ -38,7 +44,7 @@ def ranked(keys: Sequence[np.ndarray]) -> np.ndarray:
     """A number for each combination of these numbers, in their order. The first key counts most."""
     starts = starts_of(keys)
     order = np.lexsort([key[starts] for key in reversed(keys)])
-    is_new = np.logical_or.reduce([changes(key[starts[order]]) for key in keys])
+    is_new = reduce(np.logical_or, (changes(key[starts[order]]) for key in keys))
     ranks = np.empty(len(starts), np.int64)
     ranks[order] = np.cumsum(is_new) - 1
     return spread(ranks, starts, len(keys[0]))
@@ -59,7 +65,7 @@ def in_order(group: np.ndarray, *times: np.ndarray) -> np.ndarray | slice:
     order: np.ndarray | slice = slice(None)
     if (np.diff(group[starts]) < 0).any():
         by_group = np.argsort(group[starts], kind="stable")
-        lengths = np.diff(starts, append=len(group))[by_group]
+        lengths = lengths_of(starts, len(group))[by_group]
         moves = starts[by_group] - (np.cumsum(lengths) - lengths)
         order = np.arange(len(group)) + moves.repeat(lengths)
     is_first = changes(group[order])[1:]

@@ -56,9 +56,10 @@ def lazy_pad(values: np.ndarray, image: np.ndarray, slot: np.ndarray, shape: tup
     images, slots = shape
     edges = [*range(0, images, images_per_chunk(slots)), images]
     name = f"pad-{uuid.uuid4().hex}"
+    rows = np.searchsorted(image, edges).tolist()
     graph = {}
     for n, (first, end) in enumerate(pairwise(edges)):
-        own = slice(*np.searchsorted(image, [first, end]))
+        own = slice(rows[n], rows[n + 1])
         task = partial(_pad_chunk, values[own], image[own], slot[own], (end - first, slots), first)
         graph[name, n, 0] = (task,)
     chunks = (tuple(np.diff(edges).tolist()), (slots,))

@@ -1,6 +1,6 @@
 """A column's cells as Arrow's text, which needs no Python object for each of millions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -57,9 +57,3 @@ def as_text(values: Any) -> Any:
     if isinstance(values, pd.Categorical):
         return pd.Series(values.categories.tolist()).array.take(values.codes)
     return values
-
-
-def with_columns(table: pd.DataFrame, columns: Mapping[str, Any]) -> pd.DataFrame:
-    """As ``table.assign``, without copying the arrays."""
-    arrays = {name: column.array for name, column in table.items()} | dict(columns)
-    return pd.DataFrame(arrays, table.index, copy=False)

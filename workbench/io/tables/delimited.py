@@ -101,7 +101,7 @@ def _read_body(
             f"{path.name} has a stray quote or separator, counting from its header: "
             f"{str(error).strip()}. Mend that row."
         ) from error
-    return body.astype(TEXT)
+    return pd.DataFrame({n: pd.array(one.array, TEXT) for n, one in body.items()}, copy=False)
 
 
 def _check_quotes(path: Path, body: pd.DataFrame, header: _Header) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from unicodedata import normalize
 
 import numpy as np
@@ -82,6 +83,7 @@ def _converted(column: pd.Series, convert: Callable[[object], str]) -> pd.Catego
     return pd.Categorical.from_codes(codes, pd.Index(labels, dtype=object), validate=False)
 
 
+@lru_cache(maxsize=2**14, typed=True)  # the files of a folder have much the same labels
 def _label(value: object) -> str:
     is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
     text = f"{value:.0f}" if is_whole else normalize("NFC", str(value).strip())

@@ -60,8 +60,9 @@ def _from_file(path: Path, score_header: ScoreHeader, encoding: str) -> pd.DataF
     else:
         table = delimited.read_delimited(path, score_header, encoding)
     table = _without_repeated_headers(table)
-    table.columns = pd.Index([name.strip() for name in table.columns])
-    table = table.loc[:, table.columns != ""]
+    table.columns = pd.Index([name.strip() for name in table.columns.tolist()])
+    if "" in table:
+        table = table.drop(columns="")
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()][0]
         raise ValueError(f"{path.name} has two columns called {twice!r}. Rename or remove one.")

@@ -61,11 +61,17 @@ def find_decimal_mark(columns: Sequence[pd.Series], *, tracker: bool = False) ->
 
 
 def _has_decimal_point(columns: Iterable[pd.Series]) -> bool:
-    return any(_any_is(_CERTAIN_DECIMAL_POINT, column) for column in columns)
+    return any(_any_is(_CERTAIN_DECIMAL_POINT, one) for one in columns if _may_hold_points(one))
+
+
+def _may_hold_points(column: pd.Series) -> bool:
+    return pd.api.types.is_float_dtype(column) or cells.holds(column, ".")
 
 
 def _any_is(pattern: str, column: pd.Series) -> bool:
-    return bool(column.astype(str).str.fullmatch(pattern).any())
+    """Whether any cell is this. It stops at the first, which is nearly always at the top."""
+    fits = re.compile(pattern).fullmatch
+    return any(fits(str(cell)) for cell in column.array)
 
 
 def _grouped_by_points(columns: Sequence[pd.Series]) -> pd.Series | None:
@@ -112,6 +118,9 @@ def numbers_or_coded_labels(column: pd.Series, decimal: str) -> np.ndarray | pd.
     """As `as_numbers_or_labels`, for long columns."""
     if pd.api.types.is_numeric_dtype(column):
         return as_numbers(column, decimal)
+    # Only a file's plain cells read the same as their labels. An apostrophe may guard a minus.
+    if column.dtype != cells.TEXT or cells.holds(column, "'"):
+        column = pd.Series(cells.as_text(coded_labels(column)), column.index)
     if not _looks_like_labels(column):
         for mark in (decimal, ","):
             with suppress(ValueError):
@@ -125,18 +134,26 @@ def _looks_like_labels(column: pd.Series) -> bool:
     has_digits = False
     for part in cells.in_parts(column):
         content, edges = cells.characters(part)
-        has_digits = has_digits or bool(re.search(rb"\d", content))
+        codes = np.frombuffer(content + b"  ", np.uint8)  # so that each cell has two to look at
+        has_digits = has_digits or bool(_are_digits(codes).any())
         # The pattern is slow, and only a cell that is long or starts oddly can match it.
-        padded = np.frombuffer(content + b"  ", np.uint8)
-        first = padded[edges[:-1]]
-        second = padded[edges[:-1] + 1]
+        first = codes.take(edges[:-1])
+        has_zero = (first == ord("0")) & _are_digits(codes[1:].take(edges[:-1]))
+        has_space = (first <= ord(" ")) | (first > ord("~"))
         lengths = np.diff(edges)
-        starts_oddly = (first == ord("0")) & (second >= ord("0")) | (first <= ord(" "))
-        suspects = part.filter((starts_oddly & (lengths > 1)) | (lengths > _MOST_DIGITS))
-        is_changed = pc.match_substring_regex(pc.utf8_trim_whitespace(suspects), _CHANGED_AS_NUMBER)
-        if b"_" in content or pc.any(is_changed).as_py():
+        suspects = part.filter((has_zero | has_space) & (lengths > 1) | (lengths > _MOST_DIGITS))
+        if b"_" in content or (len(suspects) and _any_would_change(suspects)):
             return True
     return not has_digits
+
+
+def _are_digits(codes: np.ndarray) -> np.ndarray:
+    return (codes >= ord("0")) & (codes <= ord("9"))
+
+
+def _any_would_change(texts: pa.LargeStringArray) -> bool:
+    trimmed = pc.utf8_trim_whitespace(texts)
+    return pc.any(pc.match_substring_regex(trimmed, _CHANGED_AS_NUMBER)).as_py()
 
 
 def _parse_at_once(part: pa.LargeStringArray, decimal: str) -> np.ndarray:
@@ -144,15 +161,15 @@ def _parse_at_once(part: pa.LargeStringArray, decimal: str) -> np.ndarray:
     content, edges = cells.characters(part)
     if decimal != ".":
         content = content.translate(_SWAP_MARKS)  # a point, which groups thousands, then fails
-    last = np.frombuffer(b" " + content, np.uint8)[edges[1:]]
-    ends_in_digit = (last >= ord("0")) & (last <= ord("9")) & (edges[1:] > edges[:-1])
-    others = pc.unique(part.filter(~ends_in_digit)).drop_null().to_pylist()
-    if any(word.strip().lower() not in MISSING for word in others):
-        raise ValueError("Some cells are neither plain numbers nor missing.")
-    is_valid = np.packbits(ends_in_digit, bitorder="little")
-    plain = pa.LargeStringArray.from_buffers(
-        len(part), *map(pa.py_buffer, (edges, content, is_valid))
-    )
+    last = np.frombuffer(b" " + content, np.uint8).take(edges[1:])
+    ends_in_digit = _are_digits(last) & (edges[1:] > edges[:-1])
+    if not ends_in_digit.all():
+        others = pc.unique(part.filter(~ends_in_digit)).drop_null().to_pylist()
+        if any(word.strip().lower() not in MISSING for word in others):
+            raise ValueError("Some cells are neither plain numbers nor missing.")
+    is_number = np.packbits(ends_in_digit, bitorder="little")  # Arrow takes the others for null
+    buffers = map(pa.py_buffer, (edges, content, is_number))
+    plain = pa.LargeStringArray.from_buffers(len(part), *buffers)
     return plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-SUMMARY_WORDS = (
+SUMMARY_WORDS = frozenset(
     """
     total|grand total|subtotal|sum|count|n|mean|m|average|avg|median|mdn|mode|min|minimum|max|maximum
     |range|iqr|sd|s.d.|std|stdev|std dev|std. dev.|standard deviation|variance|se|sem|standard error

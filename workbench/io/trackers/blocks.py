@@ -55,7 +55,7 @@ def _restarts(time: np.ndarray, tick: float) -> np.ndarray:
 
 def _check_filled_in(rows: pd.DataFrame, starts: np.ndarray) -> None:
     """A label that stands on a trial's first row alone would make a trial of that one sample."""
-    lengths = np.diff(starts, append=len(rows))
+    lengths = runs.lengths_of(starts, len(rows))
     for role in rows.columns.intersection(["subject", "trial", "image"]):
         is_blank = (rows[role].iloc[starts] == "").to_numpy()
         if not is_blank.all() and (lengths[~is_blank] == 1).all() and (lengths > 1).any():

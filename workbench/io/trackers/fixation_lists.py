@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.io import runs
-from workbench.io.tables.cells import as_text, groups_of, with_columns
+from workbench.io.tables.cells import as_text, groups_of
 from workbench.io.tables.labels import (
     as_labels,
     coded_flags,
@@ -62,13 +62,11 @@ def read_list(table: pd.DataFrame, options: ReadOptions, needs_subject: bool = T
     numbers = [role for role in _NUMBERS if role in rows and not (is_of_day and role in _TIMES)]
     is_trackers = table_format is not PLAIN
     decimal = options.decimal or find_decimal_mark([rows[r] for r in numbers])
-    parsed = {}
-    for role in rows.columns.intersection(_NUMBERS):
+    for role in [role for role in rows.columns.tolist() if role in _NUMBERS]:
         parse = clocks.as_ticks if role in _TIMES else as_numbers
-        parsed[role] = parse(rows[role].rename(roles[role]), decimal)
+        rows[role] = parse(rows[role].rename(roles[role]), decimal)
     if "trial" in rows:
-        parsed["trial"] = numbers_or_coded_labels(rows["trial"], decimal)
-    rows = with_columns(rows, parsed)
+        rows["trial"] = numbers_or_coded_labels(rows["trial"], decimal)
     viewing = groups_of(rows, VIEWING)
     rows, tick = list_units.in_milliseconds(rows, viewing, roles, table_format, options, is_of_day)
     if "eye" in rows:
@@ -87,7 +85,7 @@ def read_list(table: pd.DataFrame, options: ReadOptions, needs_subject: bool = T
     messages = messages_among(texts, times, pd.Series(viewing, rows.index))
     trials = _describe_trials(rows, viewing, messages, table_format, options)
     variables = [name for name in rows if name.startswith(VARIABLE) or name == "order"]
-    fixations = with_columns(rows, {"trial": viewing, "eye": no_labels(len(rows))})
+    fixations = rows.assign(trial=viewing, eye=no_labels(len(rows)))
     fixations = fixations.reindex(columns=EVENT_COLUMNS + variables)
     options.notes.attrs.setdefault("decimal", decimal)
     if "simulated" in table or "true_log_likelihood" in table:
@@ -107,9 +105,9 @@ def _with_our_names(
     others = [name for name in table.columns.tolist() if name not in (*used, "simulated")]
     others = [name for name in others if not table_parts.is_trackers_own(name, table_format)]
     names = dict(roles) | {VARIABLE + name: name for name in others}
-    return pd.DataFrame(
-        {ours: table[name].array for ours, name in names.items()}, table.index, copy=False
-    )
+    rows = table[list(names.values())].set_axis(list(names), axis=1)
+    rows.attrs = {}  # which pandas would copy at every step
+    return rows
 
 
 def _labelled(rows: pd.DataFrame, table_format: TableFormat, options: ReadOptions) -> pd.DataFrame:
@@ -122,7 +120,7 @@ def _labelled(rows: pd.DataFrame, table_format: TableFormat, options: ReadOption
     if table_format is not PLAIN:
         image[image.isin(["-", "."])] = ""  # SMI's and Data Viewer's blanks
     labels = {"image": image, "subject": subject}
-    rows = with_columns(rows, labels)
+    rows = rows.assign(**labels)
     is_summary = _are_summaries(image, subject)
     table_parts.count_summary_rows(is_summary.sum(), options)
 
@@ -145,7 +143,7 @@ def _are_summaries(image: pd.Categorical, subject: pd.Categorical) -> np.ndarray
     """Rows such as each subject's "Mean", which are alone where real trials have several."""
     has_word = np.zeros(len(image), bool)
     for labels in (image, subject):
-        if words := list(filter(is_summary_word, labels.categories)):
+        if words := list(filter(is_summary_word, labels.categories.tolist())):
             has_word |= labels.isin(words)
     if not has_word.any() or has_word.all():
         return np.zeros(len(image), bool)
@@ -165,7 +163,7 @@ def _only_fixations(
         identity = rows[["fixation", "onset"]]
         rows = rows[(identity != identity.shift()).any(axis=1)]
     if "kind" not in rows:
-        return rows
+        return rows.copy(deep=False)
     kinds = coded_flags(rows["kind"])
     is_fixation = np.asarray(kinds.categories.str.fullmatch(FIXATION_WORD), bool)[kinds.codes]
     if not is_fixation.any():
@@ -173,7 +171,7 @@ def _only_fixations(
     others = int((~is_fixation).sum())
     attrs = options.notes.attrs
     attrs["dropped_other_events"] = attrs.get("dropped_other_events", 0) + others
-    return rows[is_fixation]
+    return rows[is_fixation].copy(deep=False)
 
 
 def _without_lost_positions(rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:

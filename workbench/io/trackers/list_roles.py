@@ -84,7 +84,7 @@ def _plain_roles(table: pd.DataFrame, options: ReadOptions, needs_subject: bool)
 
 def _numbers_each_row(column: pd.Series, viewing: np.ndarray) -> bool:
     """Whether this holds numbers or times, and no fact about whole trials. A blank one may."""
-    first = column.iloc[:_ROWS_TO_TRY].dropna().tolist()
+    first = column.iloc[:_ROWS_TO_TRY].array.dropna()
     if any(re.search(r"\d", as_flag(cell)) for cell in first):
         return not _describes_trials(column, viewing)
     return all(as_flag(cell) in MISSING for cell in first)

@@ -58,8 +58,8 @@ def in_milliseconds(
     if not of_onsets:
         onsets = rows["onset"].rename(roles["onset"])
         of_onsets = _onset_unit(onsets, rows["duration"], viewing, of_durations, options.notes)
-    for role in rows.columns.intersection(["onset", "trial_start"]):
-        rows[role] = rows[role] * MILLISECONDS[of_onsets]
+    for role in [role for role in ("onset", "trial_start") if role in rows]:
+        rows[role] = rows[role].to_numpy() * MILLISECONDS[of_onsets]
     return rows, MILLISECONDS[of_onsets]
 
 

@@ -132,8 +132,8 @@ def _layout(trials: pd.DataFrame, options: ReadOptions) -> _Layout:
     if (shown <= 0).any():
         raise ValueError("A picture's or the screen's size is 0. Pass size= and screen=.")
     # A picture whose own size is unknown has the one at which it was first shown.
-    first_shown = pd.DataFrame(shown).groupby(trials["image"].to_numpy()).transform("first")
-    has_picture = trials["image"].to_numpy()[:, None] != ""
+    first_shown = pd.DataFrame(shown).groupby(trials["image"].array, sort=False).transform("first")
+    has_picture = (trials["image"] != "").to_numpy()[:, None]
     own_size = _first_known(size, np.where(has_picture, first_shown, shown).round())
     frame = _first_known(screen, shown)
 
@@ -272,7 +272,7 @@ def _take_notes(trials: pd.DataFrame, layout: _Layout, options: ReadOptions) -> 
     notes = options.notes
     shown = (trials["image"] != "").to_numpy()
     trials = trials[shown]
-    for units in sorted(set(trials["units"]) - {"pixels", "unstated"}):
+    for units in sorted(set(trials["units"].unique()) - {"pixels", "unstated"}):
         notes.state(f"Positions were converted from {units.replace('fraction', 'fractions')}.")
     if trials["is_centred"].any():
         notes.state("They counted from the centre.")
@@ -294,6 +294,6 @@ def _take_notes(trials: pd.DataFrame, layout: _Layout, options: ReadOptions) -> 
     if (~has_size & has_screen).any():
         notes.state("The pictures' size was not given, so each image is the whole screen.")
     # Then nothing was assumed, and gaze beside a picture really was there.
-    is_whole_screen = ~has_size & has_screen & (trials["units"].to_numpy() != "unstated")
+    is_whole_screen = ~has_size & has_screen & (trials["units"] != "unstated").to_numpy()
     if options.scaling is None and ((is_placed & has_size) | is_whole_screen).all():
         notes.attrs["placed_by_file"] = 1

@@ -54,7 +54,10 @@ def with_viewings(
 
     `viewing` numbers them by the labels that they have, and is returned with their new trials.
     """
-    rows = rows.drop(columns=[r for r in ("order", "onset") if r in rows and rows[r].isna().all()])
+    rows = rows.copy(deep=False)
+    for role in ("order", "onset"):
+        if role in rows and np.isnan(rows[role].to_numpy()).all():
+            del rows[role]
     further = np.zeros(len(rows), int)  # how many times its subject has seen its image before
     if "order" in rows and _numbers_trials(rows["order"], viewing):
         notes.state("The column for the order numbered trials, and not their fixations.")
