@@ -38,7 +38,11 @@ def coded(values: Any) -> Any:
     values = np.asarray(values)
     if values.dtype.kind in "fiub":
         return values
-    codes, labels = pd.factorize(values)
+    return categorical(*pd.factorize(values))
+
+
+def categorical(codes: np.ndarray, labels: np.ndarray) -> pd.Categorical:
+    """The labels at these positions, of which -1 is none."""
     return pd.Categorical.from_codes(codes, pd.Index(labels.astype(object), object), validate=False)
 
 
@@ -62,7 +66,7 @@ def lazy_pad(values: np.ndarray, image: np.ndarray, slot: np.ndarray, shape: tup
         own = slice(rows[n], rows[n + 1])
         task = partial(_pad_chunk, values[own], image[own], slot[own], (end - first, slots), first)
         graph[name, n, 0] = (task,)
-    chunks = (tuple(np.diff(edges).tolist()), (slots,))
+    chunks = (tuple(end - first for first, end in pairwise(edges)), (slots,))
     return da.Array(graph, name, chunks, meta=pad(values[:0], image[:0], slot[:0], (0, 0)))
 
 

@@ -134,7 +134,7 @@ def _chunk_in_place(study: xr.Dataset) -> None:
     step = images_per_chunk(study.sizes["fixation"])
     for name in study.data_vars:
         variable = study.variables[name]
-        if "image" in variable.dims and not variable.chunks:
+        if "image" in variable.dims and not isinstance(variable.data, da.Array):
             chunks = tuple(step if dim == "image" else -1 for dim in variable.dims)
             variable.data = da.from_array(variable.data, chunks=chunks, name=False)
 

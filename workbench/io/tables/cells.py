@@ -11,6 +11,7 @@ from workbench.io import runs
 
 TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 _PART_ROWS = 2**16
+_MANY_ROWS = 1000  # from which finding their runs pays
 
 
 def in_parts(column: pd.Series) -> Iterator[pa.LargeStringArray]:
@@ -44,6 +45,16 @@ def comparable(column: pd.Series) -> Any:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
         return column.to_numpy()
     return pd.factorize(column)[0]
+
+
+def factorize(column: pd.Series) -> tuple[np.ndarray, list]:
+    """As ``pd.factorize``. Labels come in runs, and a comparison costs less than a hash."""
+    if len(column) < _MANY_ROWS:
+        codes, values = pd.factorize(column.to_numpy(object))
+        return codes, values.tolist()
+    starts = runs.starts_of([comparable(column)])
+    codes, values = pd.factorize(column.array.take(starts))
+    return runs.spread(codes.astype(np.int32), starts, len(column)), values.tolist()
 
 
 def groups_of(table: pd.DataFrame, names: Sequence[str]) -> np.ndarray:

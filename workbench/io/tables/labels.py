@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from workbench.io import runs
 from workbench.io.tables import cells
+from workbench.schema.padding import categorical
 
 # A spreadsheet takes a cell that starts like this for a formula.
 FORMULA_START = r"[=+\-@\t\r]"
@@ -22,12 +23,13 @@ def as_labels(column: pd.Series) -> np.ndarray:
 
     Whole numbers lose their ".0", and accents have one encoding, whichever computer wrote them.
     """
-    return np.asarray(coded_labels(column))
+    codes, labels = _converted(column, _label)
+    return labels[codes]
 
 
 def coded_labels(column: pd.Series) -> pd.Categorical:
     """As `as_labels`, for long columns: a small number a cell, and each label once."""
-    return _converted(column, _label)
+    return categorical(*_converted(column, _label))
 
 
 def as_subjects(column: pd.Series) -> np.ndarray:
@@ -53,7 +55,7 @@ def as_flags(column: pd.Series) -> pd.Series:
 
 def coded_flags(column: pd.Series) -> pd.Categorical:
     """As `as_flags`, for long columns."""
-    return _converted(column, as_flag)
+    return categorical(*_converted(column, as_flag))
 
 
 def as_flag(cell: object) -> str:
@@ -68,19 +70,17 @@ def no_labels(rows: int) -> pd.Categorical:
 
 def is_among(column: pd.Series, keywords: Sequence[str]) -> np.ndarray:
     """Whether each cell is one of these keywords, which are in lower case."""
-    words = coded_flags(column)
-    return words.categories.isin(keywords)[words.codes]
+    codes, words = _converted(column, as_flag)
+    return np.array([word in keywords for word in words])[codes]
 
 
-def _converted(column: pd.Series, convert: Callable[[object], str]) -> pd.Categorical:
-    """The column with each distinct value converted. One category is always ""."""
-    starts = runs.starts_of([cells.comparable(column)])
-    codes, values = pd.factorize(column.array.take(starts))
-    texts = np.array([*map(convert, values.tolist()), ""], object)  # a missing cell has the code -1
+def _converted(column: pd.Series, convert: Callable[[Any], str]) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's position among the distinct converted values, and those. One is always ""."""
+    codes, values = cells.factorize(column)
+    texts = np.array([*map(convert, values), ""], object)  # a missing cell has the code -1
     merged, labels = pd.factorize(texts)
     smallest = np.min_scalar_type(-len(labels) - 2)  # the type that pandas would convert them to
-    codes = runs.spread(merged.astype(smallest)[codes], starts, len(column))
-    return pd.Categorical.from_codes(codes, pd.Index(labels, dtype=object), validate=False)
+    return merged.astype(smallest).take(codes), labels
 
 
 @lru_cache(maxsize=2**14, typed=True)  # the files of a folder have much the same labels

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from workbench.io.tables import cells
-from workbench.io.tables.labels import coded_labels
+from workbench.io.tables.labels import as_labels, coded_labels
 
 MISSING = ("", ".", "-", "--", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
 
@@ -120,11 +120,12 @@ def numbers_or_coded_labels(column: pd.Series, decimal: str) -> np.ndarray | pd.
         return as_numbers(column, decimal)
     # Only a file's plain cells read the same as their labels. An apostrophe may guard a minus.
     if column.dtype != cells.TEXT or cells.holds(column, "'"):
-        column = pd.Series(cells.as_text(coded_labels(column)), column.index)
+        column = pd.Series(as_labels(column), column.index, cells.TEXT)
     if not _looks_like_labels(column):
         for mark in (decimal, ","):
             with suppress(ValueError):
-                as_numbers(column.iloc[:_ROWS_TO_TRY], mark)  # most text fails here already
+                if len(column) > _ROWS_TO_TRY:  # most text fails here already
+                    as_numbers(column.iloc[:_ROWS_TO_TRY], mark)
                 return as_numbers(column, mark)
     return coded_labels(column)
 

@@ -11,15 +11,16 @@ _TYPES = {"trial": int, "kind": object, "eye": object}  # the other columns are 
 
 def fixations_of(lines: Lines) -> pd.DataFrame:
     """The fixations, with their mean pupil size."""
-    fixations = _as_table(lines.fixations, [*EVENT_COLUMNS, "pupil"])
-    return fixations.assign(pupil=fixations["pupil"].where(fixations["pupil"] > 0))
+    fixations = _as_columns(lines.fixations, [*EVENT_COLUMNS, "pupil"])
+    fixations["pupil"][fixations["pupil"] <= 0] = np.nan
+    return pd.DataFrame(fixations)
 
 
 def movements_of(lines: Lines) -> pd.DataFrame:
     """The saccades and blinks. EyeLink wraps each blink in a saccade, which is left out."""
-    movements = _as_table(lines.movements, MOVEMENT_COLUMNS)
-    movements = movements[np.isfinite(movements["onset"] + movements["duration"])]
-    if "blink" not in movements["kind"].to_numpy():
+    columns = _as_columns(lines.movements, MOVEMENT_COLUMNS)
+    movements = pd.DataFrame(columns)[np.isfinite(columns["onset"] + columns["duration"])]
+    if "blink" not in columns["kind"]:
         return movements
     # An event is written when it ends, so a wrapper is its eye's next line after the blink.
     previous = movements.groupby(["trial", "eye"])[["kind", "onset", "duration"]].shift()
@@ -28,7 +29,7 @@ def movements_of(lines: Lines) -> pd.DataFrame:
     return movements[~is_wrapper]
 
 
-def _as_table(rows: list[tuple], columns: list[str]) -> pd.DataFrame:
+def _as_columns(rows: list[tuple], columns: list[str]) -> dict[str, np.ndarray]:
     cells = np.array(rows, object).reshape(-1, len(columns))
     typed = zip(columns, cells.T, strict=True)
-    return pd.DataFrame({name: own.astype(_TYPES.get(name, float)) for name, own in typed})
+    return {name: own.astype(_TYPES.get(name, float)) for name, own in typed}

@@ -9,6 +9,7 @@ from workbench.io.trackers.recording import SACCADE_MEASURES, Message
 
 # "MSG time offset text" tells of what happened at time - offset.
 _MESSAGE = re.compile(r"(?P<time>\S+) (?:(?P<offset>-?\d+) )?(?P<text>.+)")
+_NUMBER = re.compile(r"-?\d+[.,]?\d*")
 
 
 @dataclass
@@ -92,7 +93,7 @@ def _eyes(words: list[str]) -> list[str]:
 
 
 def _number(word: str) -> float:
-    return float(word.replace(",", ".")) if re.fullmatch(r"-?\d+[.,]?\d*", word) else np.nan
+    return float(word.replace(",", ".")) if _NUMBER.fullmatch(word) else np.nan
 
 
 def _screen_side(first: float, last: float) -> float:

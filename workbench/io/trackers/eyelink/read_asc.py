@@ -63,7 +63,7 @@ def _describe(blocks: list[Block], samples: pd.DataFrame, fixations: pd.DataFram
 def _samples(scanned: Scan, blocks: list[Block], options: ReadOptions) -> pd.DataFrame:
     """The samples from the first START on. Which eyes a line holds can differ between blocks."""
     edges = [*(block.first_sample for block in blocks), len(scanned.time)]
-    values = np.full((len(scanned.time), len(EYE_COLUMNS)), np.nan)
+    values = np.full((len(scanned.time), len(EYE_COLUMNS)), np.nan, order="F")
     for block, end in zip(blocks, edges[1:], strict=True):
         part = slice(block.first_sample, end)
         eyes = {
@@ -73,7 +73,7 @@ def _samples(scanned: Scan, blocks: list[Block], options: ReadOptions) -> pd.Dat
         }
         if eyes:
             values[part] = one_eye(eyes, options)
-    samples = pd.DataFrame(values[edges[0] :], columns=EYE_COLUMNS)
+    samples = dict(zip(EYE_COLUMNS, values[edges[0] :].T, strict=True))
     samples["trial"] = np.repeat(np.arange(len(blocks)), np.diff(edges))
-    samples["time"] = spread_repeats(scanned.time[edges[0] :])
-    return samples
+    samples["time"] = spread_repeats(scanned.time[edges[0] :].copy())  # which frees the rest
+    return pd.DataFrame(samples, copy=False)

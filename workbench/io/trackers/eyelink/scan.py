@@ -26,19 +26,29 @@ class Scan(NamedTuple):
 def scan(path: Path) -> Scan:
     """A file's samples as numbers, and the other lines that can matter as text."""
     content = read_bytes(path).removeprefix(codecs.BOM_UTF8) + b"\n"
-    lines = content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n")
+    text = np.frombuffer(content, np.uint8)
+    lines = _count_lines(text)
     # Each line reserves 80 bytes, so a file of empty lines could exhaust the memory.
     if lines > 2**20 + len(content) // 8:
         raise ValueError(f"{path.name} is nearly all line breaks. Convert the EDF file again.")
     samples = np.empty((lines, _FIELDS))
     places = np.empty((lines, 3), np.int64)
-    sample_count, other_count = _scan_lines(np.frombuffer(content, np.uint8), samples, places)
+    sample_count, other_count = _scan_lines(text, samples, places)
     samples = samples[:sample_count]
     other_lines = [
         (content[start:end].decode(errors="replace"), samples_before)
         for start, end, samples_before in places[:other_count].tolist()
     ]
     return Scan(samples[:, 0], (samples[:, 1:4], samples[:, 4:7]), other_lines)
+
+
+@compiled
+def _count_lines(text: np.ndarray) -> int:
+    """A line ends in a line feed, a return, or both. The last ends in a line feed."""
+    count = 1
+    for at in range(len(text) - 1):
+        count += (text[at] == _LINE_FEED) | ((text[at] == _RETURN) & (text[at + 1] != _LINE_FEED))
+    return count
 
 
 @compiled
