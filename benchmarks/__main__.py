@@ -7,6 +7,7 @@ for name in (
     "peers_density",
     "peers_metrics",
     "peers_gaze",
+    "reading",
     "posner",
     "slider",
     "scale",

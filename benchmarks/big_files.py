@@ -41,7 +41,7 @@ def wide_fixations(rows=1_000_000):
     return table
 
 
-def samples(lengths, lost=0.0):
+def samples(lengths, lost=0.03):
     """Trials of so many samples at 1000 Hz. A share of them is `lost`, in blinks of 100 ms."""
     rng = np.random.default_rng(0)
     count = sum(lengths)

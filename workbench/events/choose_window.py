@@ -16,6 +16,7 @@ from workbench.events.detectors import Window, windowed
 from workbench.events.spans import trial_groups
 from workbench.events.traces import Trace, require_gaze, traces_of
 from workbench.runtime import scheduling
+from workbench.runtime.for_each import for_each
 from workbench.schema import history
 
 DISTANCES = {"euclidean": 2, "manhattan": 1, "gaussian": 0}  # each one's `Window.power`
@@ -145,7 +146,7 @@ def _rate_windows(
     traces: list[Trace], group: np.ndarray, windows: list[Window]
 ) -> dict[str, np.ndarray]:
     """The criteria over (group, window), given the number of each trial's group."""
-    evidence = [criteria.evidence_of_rest(trace) for trace in traces]
+    evidence = for_each(criteria.evidence_of_rest, traces, stage="Measuring")
     membership = np.eye(group.max() + 1)[:, group]  # over (group, trial)
 
     def sums_by_group(window: Window) -> np.ndarray:

@@ -12,6 +12,8 @@ from workbench.events.detectors import Window
 from workbench.events.listed import lists_fixations
 from workbench.events.spans import METHODS, find_spans
 from workbench.events.traces import require_gaze, traces_of
+from workbench.runtime import progress
+from workbench.runtime.for_each import for_each
 from workbench.schema import history
 
 _PARAMETERS = 2  # k in the published BIC: a threshold and a shortest fixation
@@ -54,26 +56,25 @@ def compare_detectors(
         methods = [method for method in METHODS if method != "tracker" or lists_fixations(gaze)]
         detectors = {method: {"method": method} for method in methods}
     traces = traces_of(gaze)
-    evidence = [criteria.evidence_of_rest(trace) for trace in traces]
-    listed = find_spans(gaze, traces, "tracker")
-    compared = _trials_to_compare(gaze, listed)
 
-    sums = []
-    agreements = []
-    for options in detectors.values():
+    def rate(options: Mapping[str, Any]) -> tuple[np.ndarray, agreement.Agreement]:
         spans = find_spans(gaze, traces, **options)
         by_trial = [
             criteria.trial_sums(*trace, own_evidence.per_sample, own_spans, _EUCLIDEAN)
             for trace, own_evidence, own_spans in zip(traces, evidence, spans, strict=True)
         ]
-        sums.append(np.sum(by_trial, axis=0))
-        agreements.append(
-            agreement.over_trials(
-                [spans[trial] for trial in compared],
-                [listed[trial] for trial in compared],
-                [traces[trial].time for trial in compared],
-            )
+        return np.sum(by_trial, axis=0), agreement.over_trials(
+            [spans[trial] for trial in compared],
+            [listed[trial] for trial in compared],
+            [traces[trial].time for trial in compared],
         )
+
+    with progress.reporting():  # one bar for all the stages
+        evidence = for_each(criteria.evidence_of_rest, traces, stage="Measuring")
+        listed = find_spans(gaze, traces, "tracker")
+        compared = _trials_to_compare(gaze, listed)
+        steps = {f"Detector {n}": options for n, options in enumerate(detectors.values(), 1)}
+        sums, agreements = zip(*progress.in_steps(rate, steps), strict=True)
 
     observations = sum(own.observations for own in evidence)
     ratings = criteria.from_sums(np.array(sums), observations, _PARAMETERS)

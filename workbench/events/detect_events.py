@@ -19,7 +19,9 @@ from workbench.events.traces import Trace, require_gaze, traces_of, trial_scales
 from workbench.io.trackers.as_study import on_trial_clocks
 from workbench.io.trackers.recording import SACCADE_MEASURES
 from workbench.io.variable_names import free_name
+from workbench.runtime import progress
 from workbench.runtime.compiling import compiled
+from workbench.runtime.for_each import for_each
 from workbench.schema import Columns, history, ragged
 
 _TIMES = ["onset", "duration"]
@@ -68,14 +70,15 @@ def detect_events(
         method = "window"
     if method == "tracker" and not (lists_fixations(gaze) or "listed_onset" in gaze):
         raise ValueError("This gaze lists no events of its tracker's. Leave out method=.")
-    scales = trial_scales(gaze)
-    traces = traces_of(gaze, scales)
-    segments = segment(gaze, traces, method, threshold, min_duration, window)
-    trials = describe.describe_trials(gaze, traces)
+    with progress.reporting():  # one bar for all the stages
+        scales = trial_scales(gaze)
+        traces = traces_of(gaze, scales)
+        segments = segment(gaze, traces, method, threshold, min_duration, window)
+        trials = describe.describe_trials(gaze, traces)
 
-    spans = [own.fixations for own in segments]
-    fixations = describe.describe_fixations(gaze, traces, spans, scales, trials)
-    saccades, blinks = _describe_movements(gaze, traces, segments, scales, trials)
+        spans = [own.fixations for own in segments]
+        fixations = describe.describe_fixations(gaze, traces, spans, scales, trials)
+        saccades, blinks = _describe_movements(gaze, traces, segments, scales, trials)
     table, trials = on_trial_clocks(_in_order(fixations, saccades, blinks), trials)
 
     has_picture = trials["image"] != ""
@@ -107,19 +110,19 @@ def _describe_movements(
     is_listed = [own.blinks is not None for own in segments]
     lists = {kind: listed_events(gaze, kind) for kind in KINDS[1:] if any(is_listed)}
     stretches = y_stretches(gaze)
-    saccade_rows = []
-    blink_rows = []
-    for trial, trace in enumerate(traces):
+
+    def rows_of(trial: int, trace: Trace) -> tuple[np.ndarray, np.ndarray]:
         motion = motion_of(*trace)
         _, saccades, blinks = all_spans(trace, motion, segments[trial])
         measures = _measures(trace, motion, saccades, scales[trial], stretches[trial])
         if is_listed[trial]:
-            saccade_rows.append(_as_listed(lists["saccade"][trial], measures, trace.time))
-            blink_rows.append(np.column_stack(lists["blink"][trial][:2]))
-        else:
-            timing = describe.span_times(trace.time, saccades, ends[trial])
-            saccade_rows.append(np.hstack([timing, measures]))
-            blink_rows.append(_blink_times(trace.time, blinks, ends[trial]))
+            listed = _as_listed(lists["saccade"][trial], measures, trace.time)
+            return listed, np.column_stack(lists["blink"][trial][:2])
+        timing = describe.span_times(trace.time, saccades, ends[trial])
+        return np.hstack([timing, measures]), _blink_times(trace.time, blinks, ends[trial])
+
+    rows = for_each(rows_of, range(len(traces)), traces, stage="Measuring saccades")
+    saccade_rows, blink_rows = map(list, zip(*rows, strict=True))
     table = describe.by_trials(saccade_rows, _TIMES + SACCADE_MEASURES)
     return table | {"direction": _directions(table, stretches)}, describe.by_trials(
         blink_rows, _TIMES

@@ -9,6 +9,7 @@ from workbench.events.spans import find_spans
 from workbench.events.traces import require_gaze, traces_of, trial_scales
 from workbench.io.study import warn_of_dropped
 from workbench.io.trackers.as_study import as_study, on_trial_clocks
+from workbench.runtime import progress
 
 
 def detect_fixations(
@@ -57,11 +58,12 @@ def detect_fixations(
     gaze = require_gaze(gaze)
     if window is not None:
         method = "window"
-    scales = trial_scales(gaze)
-    traces = traces_of(gaze, scales)
-    spans = find_spans(gaze, traces, method, threshold, min_duration, window)
-    trials = describe.describe_trials(gaze, traces)
-    table = describe.describe_fixations(gaze, traces, spans, scales, trials)
+    with progress.reporting():  # one bar for all the stages
+        scales = trial_scales(gaze)
+        traces = traces_of(gaze, scales)
+        spans = find_spans(gaze, traces, method, threshold, min_duration, window)
+        trials = describe.describe_trials(gaze, traces)
+        table = describe.describe_fixations(gaze, traces, spans, scales, trials)
     table, trials = on_trial_clocks(table, trials)
     attrs = describe.after_detection(gaze, method, threshold, min_duration, window)
     has_picture = trials["image"] != ""

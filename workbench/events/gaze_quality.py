@@ -12,6 +12,7 @@ from workbench.events.estimated_errors import quality_of_observers
 from workbench.events.traces import Trace, require_gaze, traces_of
 from workbench.io.trackers import accuracy
 from workbench.runtime.compiling import compiled
+from workbench.runtime.for_each import for_each
 from workbench.schema.history import counted
 
 _WINDOW = 100.0  # ms
@@ -140,7 +141,7 @@ def accuracy_in_words(trials: pd.DataFrame) -> str:
 
 def measure_trials(gaze: xr.Dataset, traces: list[Trace]) -> Measures:
     """Measure every row of gaze, given its traces. It is cheap enough for every detection."""
-    rows = np.array([_measure(*trace) for trace in traces])
+    rows = np.array(for_each(_measure, *zip(*traces, strict=True), stage="Measuring"))
     step, span, valid, rms, sd = rows.T
     samples = np.array([len(trace.time) for trace in traces])
     has_rate = (samples >= _FEWEST_FOR_RATE) & ~np.isnan(step)

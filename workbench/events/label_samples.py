@@ -9,11 +9,21 @@ from workbench import schema
 from workbench.events.agreement import sample_kappa
 from workbench.events.all_spans import all_spans
 from workbench.events.motion import motion_of
-from workbench.events.spans import KINDS, Settings, fixation_numbers, segment, settings_for
-from workbench.events.traces import require_gaze, traces_of, trial_scales
+from workbench.events.spans import (
+    KINDS,
+    Segments,
+    Settings,
+    fixation_numbers,
+    segment,
+    settings_for,
+)
+from workbench.events.traces import Trace, require_gaze, traces_of, trial_scales
+from workbench.runtime import progress
+from workbench.runtime.for_each import for_each
 from workbench.schema import history, ragged
 
 PER_TRIAL = ("tracker_kappa", "used_px_per_degree")
+_NAMES = [f"{source}_{kind}" for source in ("detected", "listed") for kind in KINDS]
 
 
 def label_samples(
@@ -55,28 +65,19 @@ def label_samples(
     gaze = require_gaze(gaze)
     if window is not None:
         method = "window"
-    scales = trial_scales(gaze)
-    traces = traces_of(gaze, scales)
-    detected = segment(gaze, traces, method, threshold, min_duration, window)
-    listed = segment(gaze, traces, "tracker")
+    with progress.reporting():  # one bar for all the stages
+        scales = trial_scales(gaze)
+        traces = traces_of(gaze, scales)
+        detected = segment(gaze, traces, method, threshold, min_duration, window)
+        listed = segment(gaze, traces, "tracker")
+        times = ragged.trial_rows(gaze.variables["time"])
+        rows = for_each(_labels, times, traces, detected, listed, stage="Labelling")
+        agreement = for_each(_agreement, traces, detected, listed, stage="Comparing")
+        padded = {
+            name: ragged.pad_trials(own, gaze.sizes["sample"])
+            for name, own in zip(_NAMES, zip(*rows, strict=True), strict=True)
+        }
 
-    names = [f"{source}_{kind}" for source in ("detected", "listed") for kind in KINDS]
-    labels: dict[str, list[np.ndarray]] = {name: [] for name in names}
-    agreement = np.full(len(traces), np.nan)
-    for trial, time in enumerate(ragged.trial_rows(gaze.variables["time"])):
-        trace = traces[trial]
-        slots = ragged.filled_slots(time)
-        own_spans = [*all_spans(trace, motion_of(*trace), detected[trial]), *listed[trial]]
-        for name, spans in zip(names, own_spans, strict=True):
-            row = np.full(ragged.slots_needed(slots), -1, np.int32)
-            if spans is not None and len(spans):
-                row[slots] = fixation_numbers(len(trace.time), spans)
-            labels[name].append(row)
-        if len(listed[trial].fixations):
-            both = detected[trial].fixations, listed[trial].fixations
-            agreement[trial] = sample_kappa(*both, trace.time)
-
-    padded = {name: ragged.pad_trials(rows, gaze.sizes["sample"]) for name, rows in labels.items()}
     labelled = gaze.assign({name: (("trial", "sample"), own) for name, own in padded.items()})
     labelled = labelled.assign(
         tracker_kappa=("trial", agreement),
@@ -91,3 +92,20 @@ def label_samples(
     attrs |= settings | {"history": history.with_step(schema.provenance(gaze), "label", step)}
     labelled.attrs = attrs | schema.degrees_note(gaze)
     return labelled
+
+
+def _labels(time: np.ndarray, trace: Trace, detected: Segments, listed: Segments) -> np.ndarray:
+    """A row for each of the `_NAMES`, along one trial's `time`, which may have padding."""
+    slots = ragged.filled_slots(time)
+    rows = np.full((len(_NAMES), ragged.slots_needed(slots)), -1, np.int32)
+    own_spans = [*all_spans(trace, motion_of(*trace), detected), *listed]
+    for row, spans in zip(rows, own_spans, strict=True):
+        if spans is not None and len(spans):
+            row[slots] = fixation_numbers(len(trace.time), spans)
+    return rows
+
+
+def _agreement(trace: Trace, detected: Segments, listed: Segments) -> float:
+    if not len(listed.fixations):
+        return np.nan
+    return sample_kappa(detected.fixations, listed.fixations, trace.time)

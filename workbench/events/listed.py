@@ -29,17 +29,18 @@ def listed_events(gaze: xr.Dataset, kind: str) -> list[Listed]:
     if kind != "fixation":
         names += ["kind", *SACCADE_MEASURES]
     rows = ragged.unpadded(gaze, f"{prefix}_onset", [f"{prefix}_{name}" for name in names])
-    events = []
-    for chosen_eye, onset, duration, eye, *of_movements in zip(_eyes(gaze), *rows, strict=True):
-        is_wanted = ~np.isnan(onset + duration) & ((eye == chosen_eye) | (eye == ""))
-        measures = np.full((len(onset), len(SACCADE_MEASURES)), np.nan)
-        if of_movements:
-            is_wanted &= of_movements[0] == kind
-            measures = np.column_stack(of_movements[1:])
-        slots = np.flatnonzero(is_wanted)
-        own = slots[np.argsort(onset[slots], kind="stable")]
-        events.append(Listed(onset[own], duration[own], measures[own]))
-    return events
+    onset, duration, eye, *of_movements = map(np.concatenate, rows)
+    trial = np.arange(gaze.sizes["trial"]).repeat([len(own) for own in rows[0]])
+    is_wanted = ~np.isnan(onset + duration) & ((eye == _eyes(gaze)[trial]) | (eye == ""))
+    measures = np.full((len(onset), len(SACCADE_MEASURES)), np.nan)
+    if of_movements:
+        is_wanted &= of_movements[0] == kind
+        measures = np.column_stack(of_movements[1:])
+    wanted = np.flatnonzero(is_wanted)
+    wanted = wanted[np.lexsort([onset[wanted], trial[wanted]])]
+    counts = np.bincount(trial[wanted], minlength=gaze.sizes["trial"])
+    fields = (ragged.split_trials(values[wanted], counts) for values in (onset, duration, measures))
+    return list(map(Listed, *fields))
 
 
 def _eyes(gaze: xr.Dataset) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Simulated raw gaze, whose true events are known."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -7,8 +9,9 @@ import xarray as xr
 from workbench import schema
 from workbench.io.export import to_table
 from workbench.io.trackers.as_gaze import as_gaze
-from workbench.io.trackers.recording import EVENT_COLUMNS, SACCADE_MEASURES, Recording
-from workbench.schema import history
+from workbench.io.trackers.recording import SACCADE_MEASURES, Recording
+from workbench.runtime.for_each import for_each
+from workbench.schema import Columns, history
 from workbench.simulation import eye
 
 _UNKNOWN_DURATION = 250  # ms
@@ -62,26 +65,35 @@ def simulate_gaze(
     settings = eye.Settings(1000 / rate, noise, drift)
     rows = _directed_fixations(random) if study is None else _fixations_of(study)
     by_trial = rows.groupby(["image", "subject", "trial"], sort=False)
-    samples = []
-    fixations = []
-    movements = []
-    for number, (_, own) in enumerate(by_trial):
-        own_samples, path = _simulate_trial(own, settings, blinks, random)
-        onsets = path.end - own["duration"].to_numpy()
-        samples.append(own_samples.assign(trial=number))
-        fixations.append(own.assign(trial=number, onset=onsets, eye="")[EVENT_COLUMNS])
-        own_movements = _true_movements(path, own["px_per_degree"].iloc[0], settings.step)
-        movements.append(own_movements.assign(trial=number))
+    columns = schema.as_columns(rows[["x", "y", "duration", "px_per_degree"]])
+
+    def simulate(own: np.ndarray) -> tuple[Columns, Columns, Columns]:
+        fixations = {name: values[own] for name, values in columns.items()}
+        samples, path = _simulate_trial(fixations, settings, blinks, random)
+        fixations["onset"] = path.end - fixations["duration"]
+        movements = _true_movements(path, fixations["px_per_degree"][0], settings.step)
+        return samples, fixations, movements
+
+    of_trials = list(rows.groupby(by_trial.ngroup()).indices.values())
+    tables = zip(*for_each(simulate, of_trials, stage="Simulating"), strict=True)
+    samples, fixations, movements = map(_stacked, tables)
     trials = by_trial.head(1)[_TRIAL_COLUMNS].reset_index(drop=True)
     trials = trials.astype({"width": float, "height": float})
-    recording = Recording("simulation", trials, pd.concat(samples), pd.concat(fixations))
-    recording = recording._replace(movements=pd.concat(movements))
+    recording = Recording("simulation", trials, samples, fixations.assign(eye=""))
+    recording = recording._replace(movements=movements.assign(eye=""))
     gaze = as_gaze(recording, dataset="simulation", simulated=1)
     sentence = (
         f"Gaze was simulated at {rate:g} Hz, with {noise:g}° of noise, {drift:g}° of drift a second "
         f"and blinks in {blinks:.0%} of saccades (seed {seed}), which gave {schema.contents_of(gaze)}."
     )
     return gaze.assign_attrs(history=history.with_step({}, "simulate", sentence))
+
+
+def _stacked(tables: Sequence[Columns]) -> pd.DataFrame:
+    """Each trial's table in one, with its position as ``trial``."""
+    columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    trial = np.arange(len(tables)).repeat([len(table["x"]) for table in tables])
+    return pd.DataFrame(columns | {"trial": trial}, copy=False)
 
 
 def _directed_fixations(random: np.random.Generator) -> pd.DataFrame:
@@ -116,14 +128,14 @@ def _fixations_of(study: xr.Dataset) -> pd.DataFrame:
 
 
 def _simulate_trial(
-    fixations: pd.DataFrame, settings: eye.Settings, blinks: float, random: np.random.Generator
-) -> tuple[pd.DataFrame, eye.Scanpath]:
+    fixations: Columns, settings: eye.Settings, blinks: float, random: np.random.Generator
+) -> tuple[Columns, eye.Scanpath]:
     """The samples and their truth. A saccade and its oscillation lead to each fixation."""
-    scale = fixations["px_per_degree"].iloc[0]
-    duration = fixations["duration"].to_numpy()
-    targets = fixations[["x", "y"]].to_numpy() / scale
+    scale = fixations["px_per_degree"][0]
+    duration = fixations["duration"]
+    targets = np.column_stack([fixations["x"], fixations["y"]]) / scale
     jumps = np.diff(targets, axis=0, prepend=targets[:1])
-    blinking = random.random(len(fixations)) < blinks
+    blinking = random.random(len(duration)) < blinks
     flight = eye.flight_time(np.hypot(*jumps.T)) + np.where(blinking, eye.BLINK, 0)
     approach = np.append(0, flight[1:] + eye.OSCILLATION)
     ends = np.cumsum(approach + duration)
@@ -133,11 +145,11 @@ def _simulate_trial(
 
     path = eye.Scanpath(targets, onsets - approach, flight, open_share, ends)
     time, position = eye.record(path, settings, random)
-    samples = pd.DataFrame(position * scale, columns=["x", "y"])
-    return samples.assign(pupil=np.nan, time=time), path
+    x, y = position.T * scale
+    return {"x": x, "y": y, "pupil": np.full(len(time), np.nan), "time": time}, path
 
 
-def _true_movements(path: eye.Scanpath, scale: float, step: float) -> pd.DataFrame:
+def _true_movements(path: eye.Scanpath, scale: float, step: float) -> Columns:
     """The saccade or blink that leads to each fixation but the first, timed to the nearest sample."""
     launch = path.launch[1:]
     flight = path.flight[1:]
@@ -149,7 +161,7 @@ def _true_movements(path: eye.Scanpath, scale: float, step: float) -> pd.DataFra
     measures = np.column_stack([places[:-1], places[1:], amplitude, peak_velocity])
     is_blink = path.open_share[1:] != eye.NO_BLINK
     measures[is_blink] = np.nan
-    movements = pd.DataFrame(measures, columns=SACCADE_MEASURES).assign(
-        kind=np.where(is_blink, "blink", "saccade"), eye="", onset=onset, duration=end - onset
-    )
-    return movements[end > onset]
+    movements = dict(zip(SACCADE_MEASURES, measures.T, strict=True))
+    movements |= {"kind": np.where(is_blink, "blink", "saccade"), "onset": onset}
+    movements["duration"] = end - onset
+    return {name: values[end > onset] for name, values in movements.items()}

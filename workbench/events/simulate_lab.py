@@ -14,6 +14,7 @@ from workbench import schema
 from workbench.io.stimuli import match_stimuli
 from workbench.io.study import build_study, describe_images
 from workbench.runtime import progress
+from workbench.runtime.for_each import for_each
 from workbench.schema import history
 from workbench.simulation import scenes
 from workbench.simulation.lab import design
@@ -150,8 +151,8 @@ def simulate_lab(
     check_replaceable(root, [*texts, *picture_names, *recording_names])
     for name, text in texts.items():
         write(root, name, text.encode())
-    for name, picture in zip(picture_names, pictures, strict=True):
-        write(root, name, _png(picture))
+    for name, png in zip(picture_names, for_each(_png, pictures, stage="Drawing"), strict=True):
+        write(root, name, png)
 
     step = 1000 // int(rate)
     rows: list[dict[str, Any]] = []

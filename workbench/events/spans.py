@@ -1,7 +1,6 @@
 """Events as spans: the first and last sample of each, as an (event, 2) array for a trial."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,15 +10,14 @@ import xarray as xr
 from workbench import schema
 from workbench.events import detectors, listed
 from workbench.events.detectors import Window, classifier
-from workbench.events.traces import Trace
-from workbench.runtime import scheduling
+from workbench.events.traces import Trace, over_traces
 from workbench.runtime.compiling import compiled
+from workbench.runtime.for_each import for_each
 
 METHODS = ("adaptive", "ivt", "idt", "window", "tracker")
 KINDS = ("fixation", "saccade", "blink")
 NO_SPANS = np.empty((0, 2), np.int64)
 _MOST_LOST = 0.75  # of a fixation's samples
-_PARALLEL_FROM = 300_000  # samples; fewer are done before dask has started
 
 
 class Segments(NamedTuple):
@@ -96,10 +94,7 @@ def segment(
     else:
         windows = _chosen_windows(gaze, window)
         per_trial = [_of_fixations(detectors.windowed, window=own) for own in windows]
-    calls = [partial(_run, *pair) for pair in zip(per_trial, traces, strict=True)]
-    if sum(len(trace.time) for trace in traces) < _PARALLEL_FROM:
-        return [call() for call in calls]
-    return scheduling.run_all(calls, "Detecting", here=True)
+    return over_traces(_run, traces, per_trial, stage="Detecting")
 
 
 def _detector(method: str, settings: Settings) -> Detector:
@@ -123,7 +118,7 @@ def _of_fixations(detector: Callable[..., np.ndarray], **options: Any) -> Detect
     return lambda trace: Segments(detector(*trace, **options))
 
 
-def _run(detector: Detector, trace: Trace) -> Segments:
+def _run(trace: Trace, detector: Detector) -> Segments:
     if len(trace.time) < 2:
         return Segments(NO_SPANS)
     segments = detector(trace)
@@ -167,15 +162,15 @@ def trial_groups(gaze: xr.Dataset, by: str | None) -> np.ndarray:
 
 def _tracker_segments(gaze: xr.Dataset, traces: list[Trace]) -> list[Segments]:
     """The events that the file lists. Its saccades and blinks have a span each, even without samples."""
-    lists = (listed.listed_events(gaze, kind) for kind in KINDS)
-    segments = []
-    for trace, is_complete, *own in zip(traces, listed.lists_movements(gaze), *lists, strict=True):
+
+    def segments_of(trace: Trace, is_complete: bool, *own: listed.Listed) -> Segments:
         fixations, saccades, blinks = (listed.as_spans(trace.time, events) for events in own)
         fixations = fixations[fixations[:, 1] >= fixations[:, 0]]
-        segments.append(
-            Segments(fixations, saccades, blinks) if is_complete else Segments(fixations)
-        )
-    return segments
+        return Segments(fixations, saccades, blinks) if is_complete else Segments(fixations)
+
+    are_complete = listed.lists_movements(gaze).tolist()
+    lists = (listed.listed_events(gaze, kind) for kind in KINDS)
+    return for_each(segments_of, traces, are_complete, *lists, stage="Placing the file's events")
 
 
 @compiled

@@ -1,12 +1,19 @@
 """Gaze as plain arrays in degrees, one trial at a time."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import xarray as xr
 
 from workbench import schema
+from workbench.runtime import scheduling
 from workbench.schema import ragged
+
+Result = TypeVar("Result")
+
+_LEAST_SAMPLES = 150_000  # in a task; fewer are done before dask has started
 
 
 class Trace(NamedTuple):
@@ -65,3 +72,18 @@ def traces_of(gaze: xr.Dataset, scales: np.ndarray | None = None) -> list[Trace]
         Trace(time.astype(float, copy=False), x / scale, y / (scale * stretch))
         for time, x, y, scale, stretch in zip(*rows, scales, y_stretches(gaze), strict=True)
     ]
+
+
+def over_traces(
+    function: Callable[..., Result], traces: Sequence[Trace], *others: Sequence[Any], stage: str
+) -> list[Result]:
+    """As ``map``, on all cores and with progress. A task has many trials, as one is too quick."""
+
+    def for_part(part: slice) -> list[Result]:
+        return list(map(function, traces[part], *(own[part] for own in others)))
+
+    parts = scheduling.split_evenly(np.array([len(trace.time) for trace in traces]), _LEAST_SAMPLES)
+    if len(parts) == 1:
+        return for_part(parts[0])
+    results = scheduling.run_all([partial(for_part, part) for part in parts], stage, here=True)
+    return [result for of_part in results for result in of_part]

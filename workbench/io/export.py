@@ -2,8 +2,10 @@
 
 import math
 import re
+from collections.abc import Hashable
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +16,11 @@ from workbench.io.cluster_rows import cluster_rows
 from workbench.io.tables.labels import FORMULA_START
 from workbench.io.variable_names import free_name
 from workbench.runtime.files import write_whole
+from workbench.runtime.for_each import for_each
 from workbench.schema import ragged
 
 MAX_ROWS = 50_000_000
+_PART_ROWS = 20_000  # that are written between two reports of progress
 _FIT_DETAILS = ("fixation", "fold", "bias_y", "bias_x", "row", "column")
 _OBJECT_DETAILS = ("y", "x", "sentence", "person", "predictor")
 _OF_AREAS = {"area", "next_area", "time"}
@@ -137,16 +141,18 @@ def _rows_of_trials(result: xr.Dataset, slot: str, marker: str) -> pd.DataFrame:
     position = {"trial": np.arange(len(counts)).repeat(counts), slot: np.concatenate(slots)}
     padded = [name for name, variable in result.variables.items() if variable.ndim == 2]
     rows = dict(zip(padded, ragged.unpadded(result, marker, padded), strict=True))
-    columns = {}
-    for name in dict.fromkeys(["trial", slot, *result.data_vars, *result.variables]):
+
+    def column(name: Hashable) -> Any:
         variable = result[name].variable
         if name in rows:
-            columns[name] = np.concatenate(rows[name])
-        elif variable.dims:
-            columns[name] = pd.Series(variable.values).array.take(position[str(variable.dims[0])])
-        else:
-            columns[name] = variable.values[()]
-    return pd.DataFrame(columns, copy=False)
+            return np.concatenate(rows[name])
+        if variable.dims:
+            return pd.Series(variable.values).array.take(position[str(variable.dims[0])])
+        return variable.values[()]
+
+    names = list(dict.fromkeys(["trial", slot, *result.data_vars, *result.variables]))
+    columns = for_each(column, names, stage="Tabulating")
+    return pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
 
 
 def _check_length(rows: int) -> None:
@@ -229,11 +235,23 @@ def write_table(table: pd.DataFrame, path: str | PathLike[str]) -> None:
     '=A1,-3.5
     bo,8.0
     """
-    safe = table.copy()
+    safe = table.copy(deep=False)
     for name in table.select_dtypes(exclude=["number", "bool"]).columns.unique():
-        safe[name] = table[name].map(_as_text)
+        if _may_hold_formulas(table[name]):
+            safe[name] = table[name].map(_as_text)
     safe = safe.rename(columns=_as_text)
-    write_whole(Path(path).expanduser().resolve(), safe.to_csv(index=False).encode())
+
+    def lines_from(start: int) -> bytes:
+        return safe.iloc[start : start + _PART_ROWS].to_csv(index=False, header=not start).encode()
+
+    parts = for_each(lines_from, range(0, max(len(safe), 1), _PART_ROWS), stage="Writing")
+    write_whole(Path(path).expanduser().resolve(), b"".join(parts))
+
+
+def _may_hold_formulas(column: pd.Series | pd.DataFrame) -> bool:
+    """False for a column of plain text in which no label needs the guard."""
+    is_text = isinstance(getattr(column, "dtype", None), pd.StringDtype)
+    return not is_text or any(_as_text(label) is not label for label in column.unique())
 
 
 def _as_text(cell: object) -> object:

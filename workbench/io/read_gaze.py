@@ -12,6 +12,7 @@ from workbench.io.trackers import formats
 from workbench.io.trackers.as_gaze import as_gaze
 from workbench.io.trackers.reading import read_all
 from workbench.io.trackers.recording import checked_options
+from workbench.runtime import progress
 from workbench.schema import history
 
 
@@ -110,10 +111,11 @@ def read_gaze(
     2   8.0  403.0  296.0
     """
     options = checked_options(locals(), GAZE_SPELLINGS)
-    recording = read_all(source, formats.with_samples, options)
     notes = options.notes
-    origin_of_data = notes.attrs.pop("origin")
-    gaze = as_gaze(recording, **notes.attrs)
+    with progress.reporting():  # one bar for all the stages
+        recording = read_all(source, formats.with_samples, options)
+        origin_of_data = notes.attrs.pop("origin")
+        gaze = as_gaze(recording, **notes.attrs)
     sentences = [
         f"Gaze was read from {origin_of_data}.",
         *notes.sentences(),

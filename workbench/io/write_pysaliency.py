@@ -14,6 +14,7 @@ import xarray as xr
 from workbench import schema
 from workbench.io.export import to_table
 from workbench.io.pixels import read_pixels
+from workbench.runtime.for_each import for_each
 from workbench.schema.positions import SHIFTS
 
 
@@ -89,13 +90,17 @@ def _write_fixations(file: h5py.File, study: xr.Dataset) -> None:
 
 def _write_stimuli(file: h5py.File, study: xr.Dataset) -> None:
     """Stimuli: the pictures as the arrays "0", "1" and so on."""
-    for number, (width, height) in enumerate(schema.image_sizes(study)):
+
+    def write(number: int, width: int, height: int) -> None:
         if location := str(study["stimulus"].values[number]):
             pixels = read_pixels(location, width, height)
         else:
             pixels = np.zeros((height, width, 3), np.uint8)
             pixels[0, 0] = list(number.to_bytes(3))  # its number as a colour makes it distinct
         file.create_dataset(str(number), data=pixels, compression="gzip", compression_opts=1)
+
+    widths, heights = schema.image_sizes(study).T.tolist()
+    for_each(write, range(len(widths)), widths, heights, stage="Writing pictures")
     labels = study["image"].values.astype(object)
     degrees = schema.known_px_per_degree(study)
     _write_attributes(file, {"filenames": labels, "label": labels, "px_per_degree": degrees})

@@ -16,6 +16,7 @@ from workbench.io.filenames import is_clutter, portable_names
 from workbench.io.pixels import stimulus
 from workbench.posner.design import trial_rows
 from workbench.posner.grid import cell_centres
+from workbench.runtime.for_each import for_each
 
 # Builder calls its first routine `trial` and an image component `image`. Both programs can run as
 # JavaScript, which reserves `catch`. `read_trials` knows these names, and prefers `image_` to
@@ -110,16 +111,19 @@ def _write_pictures(
     study: xr.Dataset, images: Iterable[str], folder: Path, largest: tuple[int, int] | None
 ) -> pd.DataFrame:
     """Save the pictures, no larger than `largest`. Gives each one's file, width and height."""
-    written = {}
-    for image, name in portable_names(images).items():
+
+    def write(image: str, name: str) -> tuple[str, int, int]:
         picture = Image.fromarray(stimulus(study, image).values)
         picture.thumbnail(largest or picture.size)
         file = f"images/{name.replace(' ', '%20')}.png"
         # Only now, so that a study without pictures leaves no folder behind.
         (folder / "images").mkdir(parents=True, exist_ok=True)
         picture.save(folder / file, compress_level=1)
-        written[image] = (file, *picture.size)
-    return pd.DataFrame(written.values(), list(written), ["file", "width", "height"])
+        return file, *picture.size
+
+    names = portable_names(images)
+    written = for_each(write, list(names), list(names.values()), stage="Writing pictures")
+    return pd.DataFrame(written, list(names), ["file", "width", "height"])
 
 
 def _rounded(values: np.ndarray, decimals: int) -> np.ndarray:

@@ -77,7 +77,7 @@ def trial_rows(variable: xr.Variable) -> Sequence[np.ndarray]:
     if rows := array.dask.get(f"rows-{array.name}"):  # any edit or selection changes the name
         return rows.arrays
     chunks = array.rechunk({1: -1}).map_blocks(_trimmed, drop_axis=1, meta=np.empty(0, object))
-    return list(scheduling.compute(chunks, "Gathering", **scheduling.local()))
+    return list(scheduling.compute(chunks, "Gathering"))
 
 
 def _trimmed(chunk: np.ndarray) -> np.ndarray:
@@ -93,7 +93,8 @@ def filled_slots(marker: np.ndarray) -> slice | np.ndarray:
     """An index of where a row is not NaN: a slice if possible, to save a copy."""
     is_filled = ~np.isnan(marker)
     count = np.count_nonzero(is_filled)
-    return slice(count) if is_filled[:count].all() else np.flatnonzero(is_filled)
+    has_no_gap = count == len(marker) or is_filled.argmin() == count
+    return slice(count) if has_no_gap else np.flatnonzero(is_filled)
 
 
 def count_filled(marker: xr.Variable) -> np.ndarray:

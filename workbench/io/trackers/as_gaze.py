@@ -11,6 +11,7 @@ from workbench.io import runs
 from workbench.io.tables.labels import as_labels
 from workbench.io.trackers.recording import EVENT_COLUMNS, MOVEMENT_COLUMNS, Recording
 from workbench.io.variable_names import with_own_names
+from workbench.runtime.for_each import for_each
 from workbench.schema import ragged
 
 
@@ -36,12 +37,14 @@ def _padded(table: pd.DataFrame, names: list[str], trials: int, dim: str) -> dic
     trial = table["trial"].to_numpy(int)
     by_trial = runs.in_order(trial)
     rows_per_trial = np.diff(np.searchsorted(trial[by_trial], np.arange(trials + 1)))
-    variables = {}
-    for name in [name for name in names if name != "trial"]:
+
+    def padded(name: str) -> xr.Variable:
         values = table[name].to_numpy(object if name in ("eye", "kind") else float)[by_trial]
         rows = ragged.split_trials(values, rows_per_trial)
-        variables[name] = schema.variable(("trial", dim), ragged.pad_trials(rows))
-    return variables
+        return schema.variable(("trial", dim), ragged.pad_trials(rows))
+
+    names = [name for name in names if name != "trial"]
+    return dict(zip(names, for_each(padded, names, stage="Arranging"), strict=True))
 
 
 def _trial_coords(trials: pd.DataFrame) -> dict[str, Any]:
