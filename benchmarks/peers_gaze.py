@@ -79,7 +79,9 @@ if __name__ == "__main__":
 
     gaze = wb.read_gaze(lund.files(data))
     rows = [detection(method, gaze, 500, "14 Lund recordings") for method in DETECTORS]
-    hour = wb.read_gaze(big_files.samples([6000] * 600), screen=big_files.SCREEN, px_per_degree=35)
+    hour = wb.read_gaze(
+        big_files.samples([6000] * 600, lost=0), screen=big_files.SCREEN, px_per_degree=35
+    )
     rows.append(detection("ivt", hour, 1000, "a simulated hour at 1000 Hz"))
     with tempfile.TemporaryDirectory() as folder:
         for name in ASC_FILES:

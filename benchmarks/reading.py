@@ -15,6 +15,7 @@ from benchmarks.report import duration, publish
 
 GERMAN = {"sep": ";", "decimal": ","}
 HOUR = [6000] * 600  # samples in each trial
+GAZE_BYTES = 900_000 * 4 * 8  # time, x, y and pupil
 read_fixations = partial(wb.read_fixations, size=big_files.SCREEN, px_per_degree=35)
 read_gaze = partial(wb.read_gaze, screen=big_files.SCREEN, px_per_degree=35)
 
@@ -73,7 +74,7 @@ def peak_bytes(work):
     return peak
 
 
-def jobs(lengths, folder):
+def jobs_on(lengths, folder):
     """What users do with an ASC file whose trials have these lengths."""
     path = folder / f"{len(lengths)}.asc"
     store = path.with_suffix(".zarr")
@@ -94,11 +95,13 @@ def jobs(lengths, folder):
 
 def growth(folder):
     """900,000 samples, as 300 trials of 3 s, and as 300 of 1 s and one of ten minutes."""
-    even = jobs([3000] * 300, folder)
-    uneven = jobs([1000] * 300 + [600_000], folder)
+    even = jobs_on([3000] * 300, folder)
+    uneven = jobs_on([1000] * 300 + [600_000], folder)
     for name in even:
+        # Reading and loading make the gaze. The others need it in memory too.
+        held = 0 if name in ("`read_gaze`", "`load`") else GAZE_BYTES
         usual_time, own_time = processor_seconds(even[name], uneven[name])
-        usual_peak, own_peak = peak_bytes(even[name]), peak_bytes(uneven[name])
+        usual_peak, own_peak = (held + peak_bytes(jobs[name]) for jobs in (even, uneven))
         yield {
             "Call": name,
             "Time": duration(own_time),

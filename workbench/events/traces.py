@@ -85,5 +85,5 @@ def over_traces(
     parts = scheduling.split_evenly(np.array([len(trace.time) for trace in traces]), _LEAST_SAMPLES)
     if len(parts) == 1:
         return for_part(parts[0])
-    results = scheduling.run_all([partial(for_part, part) for part in parts], stage, here=True)
+    results = scheduling.run_products([partial(for_part, part) for part in parts], stage)
     return [result for of_part in results for result in of_part]

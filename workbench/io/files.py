@@ -55,11 +55,12 @@ class _Text(io.TextIOWrapper):
     """Text that is decoded as it is read, and reports how far that is."""
 
     def __init__(self, content: bytes, encoding: str) -> None:
-        super().__init__(io.BytesIO(content), encoding)
+        self._bytes = io.BytesIO(content)
+        super().__init__(self._bytes, encoding)
         self._size = max(len(content), 1)
 
     def read(self, size: int | None = -1) -> str:
-        progress.report("Parsing", self.buffer.tell() / self._size)
+        progress.report("Parsing", self._bytes.tell() / self._size)
         return _without_nulls(super().read(size))
 
     def readline(self, size: int = -1) -> str:  # type: ignore[override]

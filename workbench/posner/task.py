@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import re
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from workbench.io.pixels import stimulus
 from workbench.posner import pace
 from workbench.posner.design import trial_rows
 from workbench.runtime.files import write_whole
+from workbench.runtime.for_each import for_each
 
 _SOURCES = Path(__file__).with_name("page")
 _LONGEST_SIDE = 1024
@@ -55,7 +57,8 @@ def _experiment(design: xr.Dataset, study: xr.Dataset) -> dict[str, Any]:
     lists = [own.drop(columns="list").to_dict("records") for _, own in rows.groupby("list")]
     # The browser keeps finished trials under this, so the same design finds them again.
     identity = hashlib.sha256(json.dumps([lists, design.attrs["grid"]]).encode()).hexdigest()[:12]
-    pictures = {label: _data_url(study, label) for label in rows["image"].unique()}
+    labels = list(rows["image"].unique())
+    urls = for_each(partial(_data_url, study), labels, stage="Packing pictures")
     # From the trials, since a selection of them still has the whole design's attributes.
     until_probe = (rows["interval"] + rows["soa"]).mean()
     minutes = pace.sitting_minutes(len(lists[0]), until_probe, rows["catch"].mean())
@@ -70,7 +73,7 @@ def _experiment(design: xr.Dataset, study: xr.Dataset) -> dict[str, Any]:
             "block": pace.BLOCK,
         },
         "lists": lists,
-        "pictures": pictures,
+        "pictures": dict(zip(labels, urls, strict=True)),
     }
 
 

@@ -47,6 +47,8 @@ def pad_trials(rows: Sequence[np.ndarray], width: int | None = None) -> np.ndarr
     width = width or max(*lengths, 1)
     if len(rows) * width <= max(_MOST_CELLS_A_VALUE * sum(lengths), _FEW_CELLS):
         return _padded(_Rows(rows), slice(None), width)
+    # Like the rows of a padded array, or numba would compile every detector again for them.
+    rows = [np.require(row, requirements=["CONTIGUOUS", "WRITEABLE"]) for row in rows]
     edges = [*range(0, len(rows), max(_CHUNK_CELLS // width, 1)), len(rows)]
     name = f"pad-{uuid.uuid4().hex}"
     graph: dict[Any, Any] = {f"rows-{name}": _Rows(rows)}
@@ -126,23 +128,26 @@ def _lazy_names(data: xr.Dataset) -> list[Hashable]:
     return [
         name
         for name, one in data.variables.items()
-        if one.chunks and one.size and one.ndim == 2 and one.dims[0] == "trial"
+        if isinstance(one.data, da.Array) and one.size and one.ndim == 2 and one.dims[0] == "trial"
     ]
 
 
 def select_trials(data: xr.Dataset, is_kept: np.ndarray, markers: Mapping[str, str]) -> xr.Dataset:
     """These trials, with no more slots than they need. `markers` names one for each dimension."""
-    parts = {}
+    widths = {}
     for dim, marker in markers.items():
         if dim in data.dims and marker in data:
             rows = compress(trial_rows(data.variables[marker]), is_kept)
-            parts[dim] = slice(max([1, *(slots_needed(filled_slots(row)) for row in rows)]))
-    selected = data.isel(trial=is_kept).isel(parts)
-    for name in _lazy_names(selected):
-        width = selected.variables[name].shape[1]
-        kept = [row[:width] for row in compress(trial_rows(data.variables[name]), is_kept)]
-        selected.variables[name].data = pad_trials(kept, width)
-    return selected
+            widths[dim] = max([1, *(slots_needed(filled_slots(row)) for row in rows)])
+    lazy = _lazy_names(data) if is_kept.any() else []
+    slots = {dim: slice(width) for dim, width in widths.items()}
+    selected = data.drop_vars(lazy).isel({"trial": is_kept, **slots}, missing_dims="ignore")
+    for name in lazy:
+        variable = data.variables[name]
+        width = widths.get(str(variable.dims[1]), variable.shape[1])
+        kept = [row[:width] for row in compress(trial_rows(variable), is_kept)]
+        selected[name] = (variable.dims, pad_trials(kept, width), variable.attrs)
+    return selected[list(data.data_vars)] if lazy else selected
 
 
 def packed(data: xr.Dataset) -> xr.Dataset:

@@ -104,7 +104,7 @@ def _numbers_trials(order: pd.Series, viewing: np.ndarray) -> bool:
 
 
 def _share(is_so: np.ndarray, among: np.ndarray) -> float:
-    return np.count_nonzero(is_so) / max(np.count_nonzero(among), 1)
+    return np.count_nonzero(is_so) / max(int(np.count_nonzero(among)), 1)
 
 
 def _recounts(order: pd.Series, pair: np.ndarray) -> np.ndarray:
