@@ -53,7 +53,7 @@ def factorize(column: pd.Series) -> tuple[np.ndarray, list]:
         codes, values = pd.factorize(column.to_numpy(object))
         return codes, values.tolist()
     starts = runs.starts_of([comparable(column)])
-    codes, values = pd.factorize(column.array.take(starts))
+    codes, values = pd.factorize(column.iloc[starts])
     return runs.spread(codes.astype(np.int32), starts, len(column)), values.tolist()
 
 

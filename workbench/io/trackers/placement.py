@@ -132,7 +132,8 @@ def _layout(trials: pd.DataFrame, options: ReadOptions) -> _Layout:
     if (shown <= 0).any():
         raise ValueError("A picture's or the screen's size is 0. Pass size= and screen=.")
     # A picture whose own size is unknown has the one at which it was first shown.
-    first_shown = pd.DataFrame(shown).groupby(trials["image"].array, sort=False).transform("first")
+    image, _ = pd.factorize(trials["image"])
+    first_shown = pd.DataFrame(shown).groupby(image).transform("first")
     has_picture = (trials["image"] != "").to_numpy()[:, None]
     own_size = _first_known(size, np.where(has_picture, first_shown, shown).round())
     frame = _first_known(screen, shown)

@@ -65,7 +65,7 @@ def _shared_within_trials(table: pd.DataFrame, sections: Sequence[Section]) -> p
     trial = pd.Series([not section.continues for section in sections]).cumsum()
     is_closed = pd.Series([section.is_closed for section in sections]).groupby(trial)
     # Only a trial's closing shows that the blocks before it were one trial.
-    trial = trial.where(is_closed.transform("any"), -1 - trial.index)
+    trial = trial.where(is_closed.transform("any"), -1 - trial.index.to_numpy())
     return table.groupby(trial).bfill().groupby(trial).ffill()
 
 
