@@ -83,11 +83,14 @@ def _converted(column: pd.Series, convert: Callable[[Any], str]) -> tuple[np.nda
     return merged.astype(smallest).take(codes), labels
 
 
-@lru_cache(maxsize=2**14, typed=True)  # the files of a folder have much the same labels
 def _label(value: object) -> str:
     is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
-    text = f"{value:.0f}" if is_whole else normalize("NFC", str(value).strip())
-    return _GUARD.sub("", text)
+    return f"{value:.0f}" if is_whole else _tidied(str(value))
+
+
+@lru_cache(maxsize=2**14)  # the files of a folder have much the same labels
+def _tidied(text: str) -> str:
+    return _GUARD.sub("", normalize("NFC", text.strip()))
 
 
 def _plainly(label: str) -> str:

@@ -194,9 +194,9 @@ def _describe_trials(
     _check_per_image(rows, options)
     first = runs.first_rows(viewing)
     trials = {role: rows[role].array.take(first) for role in VIEWING}
+    trials["trial_number"] = trials.pop("trial")
     if own := [role for role in _PER_IMAGE if role in rows]:
         trials |= as_columns(rows[own].groupby(viewing).first())
-    trials = {"trial_number" if role == "trial" else role: one for role, one in trials.items()}
     if table_format is not PLAIN:
         trials["label"] = as_labels(pd.Series(trials["trial_number"]))
         if trials["trial_number"].dtype.kind != "f":
@@ -222,9 +222,8 @@ def _check_per_image(rows: pd.DataFrame, options: ReadOptions) -> None:
     names += [] if options.px_per_degree else ["px_per_degree"]
     if not (names := [name for name in names if name in rows]):
         return
-    image = rows["image"].cat.reorder_categories(rows["image"].cat.categories.sort_values())
-    by_image = rows[names].groupby(image, observed=True)
-    varies = by_image.max() > by_image.min()
+    by_image = rows.groupby("image", observed=True)[names]
+    varies = (by_image.max() > by_image.min()).sort_index(key=lambda image: image.astype(str))
     if varies.any(axis=None):
         raise ValueError(
             f"The {varies.any().idxmax()} of the image {varies.any(axis=1).idxmax()!r} differs "
