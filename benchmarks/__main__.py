@@ -8,6 +8,7 @@ for name in (
     "fitting",
     "peers_metrics",
     "peers_gaze",
+    "reading",
     "posner",
     "slider",
     "scale",

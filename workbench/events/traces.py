@@ -1,11 +1,19 @@
 """Gaze as plain arrays in degrees, one trial at a time."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import xarray as xr
 
 from workbench import schema
+from workbench.runtime import scheduling
+from workbench.schema import ragged
+
+Result = TypeVar("Result")
+
+_LEAST_SAMPLES = 150_000  # in a task; fewer are done before dask has started
 
 
 class Trace(NamedTuple):
@@ -36,7 +44,7 @@ def trial_scales(gaze: xr.Dataset) -> np.ndarray:
         return scales
     side = schema.assumed_sides(gaze)
     if np.isnan(side[unknown]).any():
-        extent = max(_extent(gaze["x"].values), _extent(gaze["y"].values))
+        extent = max(map(_extent, ragged.unpadded(gaze, "time", ["x", "y"])))
         side = np.nan_to_num(side, nan=extent or 1)
     return np.where(unknown, side / schema.ASSUMED_DEGREES, scales)
 
@@ -48,27 +56,34 @@ def y_stretches(gaze: xr.Dataset) -> np.ndarray:
     return np.ones(gaze.sizes.get("trial", 1))
 
 
-def _extent(positions: np.ndarray) -> float:
+def _extent(rows: list[np.ndarray]) -> float:
     """The range of the positions without outliers, or 0 if all are lost."""
+    positions = np.concatenate(rows)
     known = positions[~np.isnan(positions)]
     return np.ptp(np.percentile(known, [1, 99])) if len(known) else 0
-
-
-def real_samples(time: np.ndarray) -> slice | np.ndarray:
-    """An index of one trial's samples that are not padding: a slice if possible, to save a copy."""
-    real = ~np.isnan(time)
-    count = np.count_nonzero(real)
-    return slice(count) if real[:count].all() else real
 
 
 def traces_of(gaze: xr.Dataset, scales: np.ndarray | None = None) -> list[Trace]:
     """Each trial's trace. Pass the `trial_scales` if they are at hand."""
     if scales is None:
         scales = trial_scales(gaze)
-    time, x, y = (gaze.variables[name].values for name in Trace._fields)
-    traces = []
-    for trial, (scale, stretch) in enumerate(zip(scales, y_stretches(gaze), strict=True)):
-        real = trial, real_samples(time[trial])
-        own_time = time[real].astype(float, copy=False)
-        traces.append(Trace(own_time, x[real] / scale, y[real] / (scale * stretch)))
-    return traces
+    rows = ragged.unpadded(gaze, "time", Trace._fields)
+    return [
+        Trace(time.astype(float, copy=False), x / scale, y / (scale * stretch))
+        for time, x, y, scale, stretch in zip(*rows, scales, y_stretches(gaze), strict=True)
+    ]
+
+
+def over_traces(
+    function: Callable[..., Result], traces: Sequence[Trace], *others: Sequence[Any], stage: str
+) -> list[Result]:
+    """As ``map``, on all cores and with progress. A task has many trials, as one is too quick."""
+
+    def for_part(part: slice) -> list[Result]:
+        return list(map(function, traces[part], *(own[part] for own in others)))
+
+    parts = scheduling.split_evenly(np.array([len(trace.time) for trace in traces]), _LEAST_SAMPLES)
+    if len(parts) == 1:
+        return for_part(parts[0])
+    results = scheduling.run_products([partial(for_part, part) for part in parts], stage)
+    return [result for of_part in results for result in of_part]
