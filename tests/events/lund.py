@@ -28,7 +28,10 @@ def recordings(data):
     """Each recording's trace, and whether each of the two coders saw a fixation at each sample."""
     gazes = [wb.read_gaze(files(data, coder)) for coder in ("MN", "RA")]
     found = traces_of(gazes[0])
-    labels = [list(map(in_fixation, found, find_spans(gaze, found, "tracker"))) for gaze in gazes]
+    labels = [
+        list(map(in_fixation, found, find_spans(gaze, found, "tracker"), strict=True))
+        for gaze in gazes
+    ]
     return list(zip(found, map(np.stack, zip(*labels, strict=True)), strict=True))
 
 

@@ -106,7 +106,7 @@ def chain(data, operations, seed, folder):
     for name in random.choice(list(operations), random.integers(1, 5)):
         try:
             data = operations[name](data, random, folder)
-        except (ValueError, AttributeError):  # xarray's refusal, as of a dimension that is gone
+        except ValueError, AttributeError:  # xarray's refusal, as of a dimension that is gone
             continue
         applied.append(str(name))
     return data, applied

@@ -37,8 +37,8 @@ def take_settings(options: dict[str, Any]) -> dict[str, str] | None:
 
 
 def after_exclusions_and_aligning(
-    study: "xr.Dataset", options: dict[str, Any], settings: dict[str, str] | None
-) -> "xr.Dataset":
+    study: xr.Dataset, options: dict[str, Any], settings: dict[str, str] | None
+) -> xr.Dataset:
     """The study as the flags ask for it. Only the rule that needs aligning comes after that."""
     if settings is None:
         return sources.after_exclusions(study, options)

@@ -128,7 +128,7 @@ def is_table(path: Path, kind: str, of_this_run: Columns) -> bool:
                 for name, cell in zip(header, row, strict=True):
                     if cell and name in numbers:
                         float(cell)  # raises for a note
-    except (ValueError, csv.Error):  # not UTF-8, a row of another length, or words among numbers
+    except ValueError, csv.Error:  # not UTF-8, a row of another length, or words among numbers
         return False
     return True
 
@@ -144,6 +144,6 @@ def kind_of_weights(path: Path) -> str | None:
                 return "readout"
             if "gammas" in json.loads(notes["about"]):
                 return "gaze-following model"
-        except (ValueError, KeyError, TypeError):  # not such a file
+        except ValueError, KeyError, TypeError:  # not such a file
             return None
     return None

@@ -83,7 +83,7 @@ def of_maps(names: Iterable[str]) -> list[Input]:
     return [Input(Path(name).expanduser(), _MAP_SUFFIXES) for name in names]
 
 
-def named_by(data: "xr.Dataset") -> list[Input]:
+def named_by(data: xr.Dataset) -> list[Input]:
     """The pictures and videos that data points to."""
     locations = set(data["stimulus"].values.ravel()) if "stimulus" in data.variables else set()
     # A location is a file, or a file followed by a mark and a picture's place in it.

@@ -39,12 +39,12 @@ class Outputs:
         if out and csv and _are_nested(_absolute(out), _absolute(csv)):
             raise ValueError("--csv must lie outside the store that --out names.")
 
-    def check_against(self, data: "xr.Dataset") -> None:
+    def check_against(self, data: xr.Dataset) -> None:
         """The checks that need the input: its pictures, and the columns that it may give the table."""
         self._protect(inputs.named_by(data))
         self._check_table(earlier.possible_columns(self.kind, data))
 
-    def write(self, result: "xr.Dataset") -> None:
+    def write(self, result: xr.Dataset) -> None:
         """Write what was asked for, and print the report."""
         if self.out:
             if self.force and _absolute(self.out).is_file():

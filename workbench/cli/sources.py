@@ -18,7 +18,7 @@ def is_store(source: str) -> bool:
     return (path / "zarr.json").is_file() or (path.is_dir() and path.suffix == ".zarr")
 
 
-def read_study(source: str, **reading: Any) -> "xr.Dataset":
+def read_study(source: str, **reading: Any) -> xr.Dataset:
     """Open a table of fixations or a recording, a folder of them, a dataset's name, or a store."""
     given, joining = _split(reading)
     path = Path(source).expanduser()
@@ -37,7 +37,7 @@ def read_study(source: str, **reading: Any) -> "xr.Dataset":
     return _with_variables(study, **joining)
 
 
-def read_recordings(source: str, **reading: Any) -> "xr.Dataset":
+def read_recordings(source: str, **reading: Any) -> xr.Dataset:
     """Open a recording of raw gaze, a folder of them, or a store of gaze."""
     given, joining = _split(reading)
     if is_store(source):
@@ -48,7 +48,7 @@ def read_recordings(source: str, **reading: Any) -> "xr.Dataset":
     return _with_variables(gaze, **joining)
 
 
-def after_exclusions(data: "xr.Dataset", options: dict[str, Any]) -> "xr.Dataset":
+def after_exclusions(data: xr.Dataset, options: dict[str, Any]) -> xr.Dataset:
     """The data without what the rules among a command's options exclude, if any were given."""
     rules = {name: value for name, value in _given(options).items() if name in RULE_OPTIONS}
     for name in rules.keys() & {"drop", "keep"}:
@@ -80,8 +80,8 @@ def _split(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def _with_variables(
-    data: "xr.Dataset", variables: tuple[str, ...] = (), **options: Any
-) -> "xr.Dataset":
+    data: xr.Dataset, variables: tuple[str, ...] = (), **options: Any
+) -> xr.Dataset:
     for table in variables:
         data = wb.add_variables(data, table, **options)
     return data

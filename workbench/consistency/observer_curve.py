@@ -97,7 +97,7 @@ def observer_curve(
         "The fit was repeated with each image's observers thinned at random to",
         f"{history.listed([str(count) for count in counts])} beside the one held out",
         f"({history.counted(repeats, 'draw')} each, seed {seed}), and the scores of the",
-        f"{history.counted((available > most).sum(), 'image')} with enough observers were",
+        f"{history.counted(int((available > most).sum()), 'image')} with enough observers were",
         f"extrapolated by a power law, with 95% intervals over {sampled}.",
     )
     return schema.finish(curve, **attrs, repeats=repeats, seed=seed, sampled=sampled)

@@ -45,7 +45,7 @@ class Density(NamedTuple):
         width, height = self.size
         return int(width), int(height)
 
-    def with_model(self, padded: np.ndarray | None = None) -> "Density":
+    def with_model(self, padded: np.ndarray | None = None) -> Density:
         """With the model's picture, if this image's fit had one."""
         if padded is None or not (self.tilt or self.weight[MODEL]):
             return self
@@ -57,12 +57,12 @@ class Density(NamedTuple):
         terms = tilt.polynomial_terms(lift, self.position)
         return self._replace(model=model, lift=lift, tilt_terms=terms)
 
-    def only(self, kept: np.ndarray) -> "Density":
+    def only(self, kept: np.ndarray) -> Density:
         """With only some of the fixations as kernels, and the same parameters."""
         terms = None if self.tilt_terms is None else self.tilt_terms[kept]
         return self._replace(position=self.position[kept], fold=self.fold[kept], tilt_terms=terms)
 
-    def without(self, fold: int) -> "Density":
+    def without(self, fold: int) -> Density:
         """The density that scores one subject: without their fixations, and with their fold's fit."""
         return self.only(self.fold != fold)._replace(
             bandwidth=self.fold_bandwidth[fold],

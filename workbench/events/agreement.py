@@ -56,9 +56,11 @@ def over_trials(
     """Both measures, with the samples and the events of several trials pooled. NaN for no trials."""
     if not listed:
         return Agreement(np.nan, np.nan)
-    labellings = np.hstack(list(map(_labellings, found, listed, times)))
+    labellings = np.hstack(list(map(_labellings, found, listed, times, strict=True)))
     events = sum(map(len, [*found, *listed]))
-    return Agreement(_kappa_of(labellings), _f1_of(sum(map(hits, found, listed)), events))
+    return Agreement(
+        _kappa_of(labellings), _f1_of(sum(map(hits, found, listed, strict=True)), events)
+    )
 
 
 def _f1_of(paired: int, events: int) -> float:

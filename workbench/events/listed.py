@@ -40,7 +40,7 @@ def listed_events(gaze: xr.Dataset, kind: str) -> list[Listed]:
     wanted = wanted[np.lexsort([onset[wanted], trial[wanted]])]
     counts = np.bincount(trial[wanted], minlength=gaze.sizes["trial"])
     fields = (ragged.split_trials(values[wanted], counts) for values in (onset, duration, measures))
-    return list(map(Listed, *fields))
+    return list(map(Listed, *fields, strict=True))
 
 
 def _eyes(gaze: xr.Dataset) -> np.ndarray:

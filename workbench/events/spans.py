@@ -189,7 +189,7 @@ def in_fixation(trace: Trace, spans: np.ndarray) -> np.ndarray:
 
 def all_in_fixation(traces: list[Trace], spans: list[np.ndarray]) -> np.ndarray:
     """`in_fixation` for one trial after another."""
-    return np.concatenate(list(map(in_fixation, traces, spans)))
+    return np.concatenate(list(map(in_fixation, traces, spans, strict=True)))
 
 
 def kappa(first: np.ndarray, second: np.ndarray) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -10,8 +10,6 @@ import xarray as xr
 from workbench import schema
 from workbench.runtime import scheduling
 from workbench.schema import ragged
-
-Result = TypeVar("Result")
 
 _LEAST_SAMPLES = 150_000  # in a task; fewer are done before dask has started
 
@@ -74,13 +72,13 @@ def traces_of(gaze: xr.Dataset, scales: np.ndarray | None = None) -> list[Trace]
     ]
 
 
-def over_traces(
+def over_traces[Result](
     function: Callable[..., Result], traces: Sequence[Trace], *others: Sequence[Any], stage: str
 ) -> list[Result]:
     """As ``map``, on all cores and with progress. A task has many trials, as one is too quick."""
 
     def for_part(part: slice) -> list[Result]:
-        return list(map(function, traces[part], *(own[part] for own in others)))
+        return list(map(function, traces[part], *(own[part] for own in others), strict=True))
 
     parts = scheduling.split_evenly(np.array([len(trace.time) for trace in traces]), _LEAST_SAMPLES)
     if len(parts) == 1:

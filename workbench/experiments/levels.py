@@ -26,7 +26,7 @@ def levels_of(study: xr.Dataset, by: str) -> tuple[np.ndarray, pd.Index]:
 
 def levels_in_words(by: str, labels: pd.Index, units: Units) -> str:
     """Such as 'values "old" (9 participants) and "young" (8 participants) of "age"'."""
-    counts = np.bincount(units.level, minlength=len(labels))
+    counts = np.bincount(units.level, minlength=len(labels)).tolist()
     parts = [
         f"{history.named(label)} ({history.counted(count, 'participant')})"
         for label, count in zip(labels, counts, strict=True)

@@ -79,7 +79,7 @@ def score_as(
     results = metrics.errors(samples["eye"].values, gaze, points)
     if are_heatmaps:
         sizes = [_grid_size(location, auc_grid) for location in samples["stimulus"].values]
-        results["auc"] = np.array(list(map(metrics.heatmap_auc, values, gaze, sizes)))
+        results["auc"] = np.array(list(map(metrics.heatmap_auc, values, gaze, sizes, strict=True)))
         attrs["auc_grid"] = auc_grid
     return as_scores(samples, results, predictor, **attrs)
 

@@ -108,7 +108,7 @@ def _score_map(grid: tuple[int, int], kind: str, values: np.ndarray) -> list[np.
         values = schema.normalise(values, kind, values)
     else:
         values -= values.min()
-    down, across = map(_axis, grid, values.shape)
+    down, across = map(_axis, grid, values.shape, strict=True)
     # Strictly above, so that a flat background at the decile does not count as the top.
     in_top_decile = (values > np.quantile(values[::2, ::2], 0.9)).astype(np.float32)
     row_peaks = np.maximum.reduceat(values, down.starts, axis=0)

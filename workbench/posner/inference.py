@@ -24,7 +24,7 @@ class Estimates(NamedTuple):
     freedom: np.ndarray
     reason: np.ndarray
 
-    def take(self, positions: np.ndarray | int, axis: int) -> "Estimates":
+    def take(self, positions: np.ndarray | int, axis: int) -> Estimates:
         """As `np.take`. The axis counts from the end, since the errors have one more in front."""
         return Estimates(
             self.value.take(positions, axis),

@@ -8,13 +8,10 @@ import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from platformdirs import user_cache_dir
 
 from workbench.runtime.files import write_whole
-
-Value = TypeVar("Value")
 
 
 def cache_folder() -> Path:
@@ -30,7 +27,7 @@ def scratch_folder() -> Path:
     return Path(folder)
 
 
-def read_cached(entry: Path, parse: Callable[[bytes], Value]) -> Value | None:
+def read_cached[Value](entry: Path, parse: Callable[[bytes], Value]) -> Value | None:
     """What a cache entry holds, or None if it is missing or `parse` fails on it."""
     try:
         return parse(entry.read_bytes())

@@ -12,7 +12,7 @@ from dask.system import CPU_COUNT
 from dask.task_spec import Task, TaskRef
 
 from workbench.runtime import stopping
-from workbench.runtime.scheduling import Result, active_client, compute, on_cluster
+from workbench.runtime.scheduling import active_client, compute, on_cluster
 
 MAP_CHUNK_BYTES = 16e6
 _BYTES_PER_PIXEL = 4  # float32
@@ -38,7 +38,7 @@ def lazy_maps(
     return _map_chunks(paint, painters, inputs, chunk_length, shape, np.float32)
 
 
-def measure_maps(
+def measure_maps[Result](
     measures: Sequence[Callable[..., Result]], *inputs: da.Array, stage: str
 ) -> list[Result]:
     """Call each image's measure on its part of every lazy input, streaming chunk by chunk."""

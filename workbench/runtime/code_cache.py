@@ -22,7 +22,7 @@ def attach(dispatcher: Any) -> None:
     """Make one of numba's compiled functions keep its machine code, if there is a folder for it."""
     try:
         dispatcher._cache = _OptionalCache(dispatcher.py_func)
-    except (RuntimeError, OSError):  # numba found no folder
+    except RuntimeError, OSError:  # numba found no folder
         _note_uncached()
 
 

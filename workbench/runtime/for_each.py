@@ -1,16 +1,14 @@
 """A loop in this thread that shows its progress."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from workbench.runtime import progress
-
-Result = TypeVar("Result")
 
 _MOST_REPORTS = 100
 
 
-def for_each(
+def for_each[Result](
     function: Callable[..., Result], *arguments: Sequence[Any], stage: str
 ) -> list[Result]:
     """As ``list(map(function, *arguments))``, as one stage of the progress."""

@@ -19,28 +19,28 @@ class Vector:
 
     __array_ufunc__ = None  # so that NumPy's scalars leave ``scalar * vector`` to this class
 
-    def __add__(self, other: "Vector | float") -> "Vector":
+    def __add__(self, other: Vector | float) -> Vector:
         return _apply(np.add, self, other)
 
-    def __radd__(self, other: float) -> "Vector":
+    def __radd__(self, other: float) -> Vector:
         return _apply(np.add, other, self)
 
-    def __sub__(self, other: "Vector | float") -> "Vector":
+    def __sub__(self, other: Vector | float) -> Vector:
         return _apply(np.subtract, self, other)
 
-    def __rsub__(self, other: float) -> "Vector":
+    def __rsub__(self, other: float) -> Vector:
         return _apply(np.subtract, other, self)
 
-    def __mul__(self, other: "Vector | float") -> "Vector":
+    def __mul__(self, other: Vector | float) -> Vector:
         return _apply(np.multiply, self, other)
 
-    def __rmul__(self, other: float) -> "Vector":
+    def __rmul__(self, other: float) -> Vector:
         return _apply(np.multiply, other, self)
 
-    def __truediv__(self, other: "Vector | float") -> "Vector":
+    def __truediv__(self, other: Vector | float) -> Vector:
         return _apply(np.divide, self, other)
 
-    def __rtruediv__(self, other: float) -> "Vector":
+    def __rtruediv__(self, other: float) -> Vector:
         return _apply(np.divide, other, self)
 
 

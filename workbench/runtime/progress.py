@@ -8,12 +8,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import TypeVar
 
 from tqdm import tqdm
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Listener = Callable[[str, float], None]
 
 UNKNOWN = -1  # in place of the fraction, for a wait of unknown length
@@ -111,7 +108,9 @@ def report(stage: str, fraction: float) -> None:
         listener(stage, fraction)
 
 
-def in_steps(function: Callable[[Item], Result], items: Mapping[str, Item]) -> list[Result]:
+def in_steps[Item, Result](
+    function: Callable[[Item], Result], items: Mapping[str, Item]
+) -> list[Result]:
     """Apply a function to one item after another, each a named, equal part of the progress."""
     results: list[Result] = []
     with reporting() as report_whole:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 import dask.threaded
@@ -18,8 +18,6 @@ from numba.core import event
 from threadpoolctl import threadpool_limits
 
 from workbench.runtime import progress, stopping
-
-Result = TypeVar("Result")
 
 _MOST_ANALYSES = 6  # side by side, since each takes its own memory
 _RUNS_PER_CORE = 4  # so that a core that finishes early finds more to do
@@ -115,7 +113,7 @@ def split_evenly(costs: np.ndarray, least: float) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
-def run_all(
+def run_all[Result](
     calls: Sequence[Callable[[], Result]],
     stage: str,
     keep: Callable[[int, Result], None] | None = None,
@@ -147,7 +145,7 @@ def run_all(
     return list(results)
 
 
-def run_products(calls: Sequence[Callable[[], Result]], stage: str) -> list[Result]:
+def run_products[Result](calls: Sequence[Callable[[], Result]], stage: str) -> list[Result]:
     """As `run_all` on this machine, for tasks that multiply matrices.
 
     BLAS would start threads of its own in each task, which doubles the time.
@@ -156,7 +154,7 @@ def run_products(calls: Sequence[Callable[[], Result]], stage: str) -> list[Resu
         return run_all(calls, stage, here=True)
 
 
-def run_analyses(calls: Sequence[Callable[[], Result]], stage: str) -> list[Result]:
+def run_analyses[Result](calls: Sequence[Callable[[], Result]], stage: str) -> list[Result]:
     """Run whole analyses side by side, so that one's serial steps overlap the others' parallel ones.
 
     Each counts as one step of the progress.
@@ -172,7 +170,7 @@ def run_analyses(calls: Sequence[Callable[[], Result]], stage: str) -> list[Resu
         return run_all(quiet_calls, stage, here=True, at_once=min(threads, _MOST_ANALYSES))
 
 
-def run_now(call: Callable[[], Result], stage: str) -> Result:
+def run_now[Result](call: Callable[[], Result], stage: str) -> Result:
     """Run one call in this thread, for work that is shorter than dask's own overhead."""
     with progress.reporting() as report, event.install_listener("numba:compile", _CompileNotice()):
         result = call()

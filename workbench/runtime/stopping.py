@@ -36,7 +36,7 @@ class _CompilerCheck(event.Listener):
 class _Job:
     """What the tasks of one computation share."""
 
-    def __init__(self, listener: progress.Listener, stage: str, outer: "_Job | None") -> None:
+    def __init__(self, listener: progress.Listener, stage: str, outer: _Job | None) -> None:
         self.listener = listener
         self.news = stage, 0.0
         self.outer = outer  # the job, if any, in whose task this one runs

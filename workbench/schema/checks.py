@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 import xarray as xr
 
-from workbench.schema.variables import FIXATION_DIMS, Labelled
+from workbench.schema.variables import FIXATION_DIMS
 
 # Scalar coordinates that selecting leaves behind, and that describe no image.
 _NOT_OF_IMAGES = """
@@ -15,7 +15,9 @@ _NOT_OF_IMAGES = """
 _DIM_ORDER = ("image", "fixation", "fold", "component", "bias_y", "bias_x", "row", "column")
 
 
-def over_images(data: Labelled, dim: str = "image") -> Labelled:
+def over_images[Labelled: (xr.Dataset, xr.DataArray)](
+    data: Labelled, dim: str = "image"
+) -> Labelled:
     """Restore the image (or trial) dimension that ``.sel(image=name)`` removed."""
     if dim in data.dims:
         return data
@@ -89,7 +91,9 @@ def require_study(study: object) -> xr.Dataset:
     return checked
 
 
-def for_images(data: Labelled, study: xr.Dataset, name: str) -> Labelled:
+def for_images[Labelled: (xr.Dataset, xr.DataArray)](
+    data: Labelled, study: xr.Dataset, name: str
+) -> Labelled:
     """The part of `data`, the argument called `name`, that belongs to the study's images."""
     if not isinstance(data, xr.Dataset | xr.DataArray):
         raise ValueError(f"{name} must be labelled by image, but it is a {type(data).__name__}.")

@@ -7,7 +7,7 @@ import xarray as xr
 
 from workbench.schema import history
 from workbench.schema.contents import Contents, contents_of, selection_sentence
-from workbench.schema.variables import Labelled, provenance
+from workbench.schema.variables import provenance
 
 _OF_MAPS = ("fit", "maps")  # the steps that say what one model's maps are
 
@@ -37,7 +37,7 @@ def after_step(
     return attrs | {"history": history.with_steps(steps)}
 
 
-def without_steps(data: Labelled, *names: str) -> Labelled:
+def without_steps[Labelled: (xr.Dataset, xr.DataArray)](data: Labelled, *names: str) -> Labelled:
     """The data without these steps, such as a fit that serves only as a study."""
     steps = history.steps_of({"history": history.recorded(data.attrs)})
     return data.assign_attrs(history=history.with_steps(_except(steps, names)))

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -15,8 +15,8 @@ from workbench.runtime import scheduling
 from workbench.schema.variables import FIXATION_DIMS, images_per_chunk
 
 # Columns by name. Arrays are far quicker than a DataFrame for a few hundred rows.
-Columns: TypeAlias = dict[Any, np.ndarray]
-Table: TypeAlias = pd.DataFrame | Columns
+type Columns = dict[Any, np.ndarray]
+type Table = pd.DataFrame | Columns
 
 
 def as_columns(table: Table) -> Columns:
@@ -86,7 +86,7 @@ def from_rows(rows: Table, image: np.ndarray, coords: Mapping[Any, Any]) -> xr.D
     counts = np.bincount(image, minlength=len(coords["image"]))
     first_row = np.cumsum(counts) - counts
     slot = np.arange(len(image)) - first_row.repeat(counts)
-    shape = len(counts), int(max(1, counts.max()))
+    shape = len(counts), max(1, int(counts.max()))
     variables = {
         name: variable(FIXATION_DIMS, lazy_pad(_as_array(column), image, slot, shape))
         for name, column in rows.items()

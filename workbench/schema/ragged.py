@@ -114,7 +114,7 @@ def unpadded(data: xr.Dataset, marker: str, names: Iterable[Hashable]) -> list[l
     markers = trial_rows(data.variables[marker])
     slots = list(map(filled_slots, markers))
     whole = (markers if name == marker else trial_rows(data.variables[name]) for name in names)
-    return [list(map(_values_at, rows, slots)) for rows in whole]
+    return [list(map(_values_at, rows, slots, strict=True)) for rows in whole]
 
 
 def _values_at(row: np.ndarray, slots: slice | np.ndarray) -> np.ndarray:

@@ -46,7 +46,7 @@ class Table:
         blank = np.full((1, *self.values.shape[1:]), np.nan)
         return np.concatenate([self.values, blank])[np.where(is_there, place, -1)]
 
-    def images(self, first: int, end: int) -> "Table":
+    def images(self, first: int, end: int) -> Table:
         """A run of the images."""
         folds = self.shape[1]
         own = slice(*np.searchsorted(self.cells, [first * folds, end * folds]))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import dask.array as da
 import xarray as xr
@@ -10,8 +10,6 @@ import xarray as xr
 from workbench.runtime.files import __version__
 from workbench.schema import history
 from workbench.schema.positions import alignment_of
-
-Labelled = TypeVar("Labelled", xr.Dataset, xr.DataArray)
 
 FIXATION_DIMS = ("image", "fixation")
 MAP_DIMS = ("image", "y", "x")
@@ -113,8 +111,10 @@ EVENT_MEANINGS = {
 }
 
 
-def finish(result: Labelled, *, chunked: bool = True, **attrs: Any) -> Labelled:
-    """Give a new result its units and settings. One that holds fixations is chunked along ``image``."""
+def finish[Labelled: (xr.Dataset, xr.DataArray)](
+    result: Labelled, *, chunked: bool = True, **attrs: Any
+) -> Labelled:
+    """Give a new result its units and settings. One with fixations is chunked along ``image``."""
     if isinstance(result, xr.DataArray):
         described = finish(result.to_dataset())[result.name]
         return described.assign_attrs(attrs, workbench_version=__version__)

@@ -28,7 +28,7 @@ class Rankings(NamedTuple):
     predicted: np.ndarray  # (predictor, image, object)
 
     @classmethod
-    def read(cls, reference: Any, predictors: Sequence[Any]) -> "Rankings":
+    def read(cls, reference: Any, predictors: Sequence[Any]) -> Rankings:
         """Match the predictors' objects to the reference's by name."""
         truth = _importances(reference).dropna(subset="importance")
         columns = [_importances(one)["importance"].reindex(truth.index) for one in predictors]

@@ -21,7 +21,7 @@ class _LabFolder(str):
 
     folder: tempfile.TemporaryDirectory
 
-    def __new__(cls) -> "_LabFolder":
+    def __new__(cls) -> _LabFolder:
         folder = tempfile.TemporaryDirectory()
         path = super().__new__(cls, folder.name)
         path.folder = folder

@@ -32,7 +32,7 @@ class Step:
     warnings: list[str] = field(default_factory=list)
 
     @property
-    def inputs(self) -> list["Step"]:
+    def inputs(self) -> list[Step]:
         """The steps whose results this one takes."""
         return list(_steps_in([self.args, self.kwargs]))
 

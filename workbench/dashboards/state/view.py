@@ -27,7 +27,7 @@ class Failed(ValueError):
 class View:
     """Lasts for one drawing of one page. Its actions may use it later, through `state`."""
 
-    def __init__(self, state: "State", screen: Screen) -> None:
+    def __init__(self, state: State, screen: Screen) -> None:
         self.state = state
         self.screen = screen
         self.workspace = state.workspace

@@ -30,7 +30,7 @@ class Looks(NamedTuple):
         np.ndarray
     )  # a running number, which skips one where the trial's next is not in the data
 
-    def only(self, rows: np.ndarray | slice) -> "Looks":
+    def only(self, rows: np.ndarray | slice) -> Looks:
         """These rows."""
         return Looks(*(column[rows] for column in self))
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from workbench.io.areas.published import published_areas
 from workbench.io.areas.table import read_table
 from workbench.io.datasets import catalogue
 
-Areas: TypeAlias = Mapping[Any, Any] | pd.DataFrame | str | PathLike[str]
+type Areas = Mapping[Any, Any] | pd.DataFrame | str | PathLike[str]
 
 
 def read_areas(

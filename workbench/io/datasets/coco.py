@@ -67,7 +67,7 @@ def _as_rows(trials: pd.DataFrame) -> pd.DataFrame:
     trials["trial"] = trials.index + 1
     rows = trials.loc[trials.index.repeat(lengths)].reset_index(drop=True)
     for name, lists in per_fixation.items():
-        rows[name] = np.concatenate(list(map(_with_length, lists, lengths)))
+        rows[name] = np.concatenate(list(map(_with_length, lists, lengths, strict=True)))
     return rows
 
 

@@ -34,7 +34,7 @@ def read_attributes(store: Path) -> dict[str, Any]:
     try:
         attributes = json.loads((store / HEADER).read_bytes())["attributes"]
         return attributes if "variables" in attributes[MARK] else {}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return {}
 
 

@@ -21,7 +21,7 @@ def packed(dataset: xr.Dataset) -> tuple[xr.Dataset, Shapes]:
             table = sparse.table_of(variable)
             dims = (f"{name} entry", *variable.dims[2:])
             variables[name] = xr.Variable(dims, table.values, variable.attrs)
-            variables[_cells_of(name)] = xr.Variable(dims[0], table.cells)
+            variables[_cells_of(name)] = xr.Variable(dims[:1], table.cells)
             shapes[str(name)] = table.shape
     return dataset.assign(variables), shapes
 

@@ -167,7 +167,11 @@ class _Sheet:
             change = abs(growth).max() if is_free else growth.max()
             if change < _TOLERANCE and self._least_height() < least_height + _TOLERANCE:
                 return
-            self._margins = needed if is_free else _Margins(*map(np.maximum, needed, self._margins))
+            self._margins = (
+                needed
+                if is_free
+                else _Margins(*map(np.maximum, needed, self._margins, strict=True))
+            )
 
     def _fit_panels(self) -> _Margins:
         """Fit every panel within the present margins, and give the margins that they then need."""

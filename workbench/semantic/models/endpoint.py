@@ -128,5 +128,5 @@ def _answers_in(reply: requests.Response) -> list[str]:
     """The texts of a chat completion, or none if the reply is anything else."""
     try:
         return [choice["message"]["content"].strip() for choice in reply.json()["choices"]]
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         return []
