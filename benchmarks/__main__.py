@@ -9,7 +9,6 @@ for name in (
     "peers_metrics",
     "peers_gaze",
     "reading",
-    "posner",
     "slider",
     "scale",
     "cores",

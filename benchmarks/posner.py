@@ -8,7 +8,7 @@ from scipy import stats
 
 import workbench as wb
 from benchmarks.calibration import posner as simulated
-from benchmarks.report import once, publish, race, seconds
+from benchmarks.report import publish
 from tests.posner.material import cell_scores, mixed_model
 from workbench import posner
 from workbench.posner.verdict import NAMED
@@ -184,20 +184,7 @@ if __name__ == "__main__":
     )
 
     warnings.simplefilter("ignore")
-    fitted = []
-    theirs = once(lambda: fitted.extend(mixed_model(trials, scores[0, 0])))
-    ours = seconds(lambda: posner.validate(trials, scores))
-    publish(
-        "peers-posner",
-        [
-            race(
-                "7 models × 4 methods, 6,000 trials",
-                "statsmodels `MixedLM`, one fit × 28",
-                28 * theirs,
-                ours,
-            )
-        ],
-    )
+    fitted = mixed_model(trials, scores[0, 0])
     pairs = zip(PLANTED, own.slope.values, own.standard_error.values, *fitted, strict=True)
     publish(
         "posner-agreement",

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+import zarr
 
 import workbench as wb
 from workbench.schema import ragged
@@ -63,16 +64,12 @@ def test_results_are_those_of_gaze_that_is_padded_whole(gaze, edit):
 
 
 @pytest.mark.parametrize("edit", EDITS)
-def test_packing_keeps_the_samples_alone_and_loses_nothing(gaze, edit):
+def test_a_store_keeps_the_samples_alone_and_loses_nothing(gaze, edit, tmp_path):
     labelled = wb.label_samples(EDITS[edit](gaze))
-    packed = ragged.packed(labelled)
-    assert packed["x"].size <= 30 * 120 + 9000
-    xr.testing.assert_identical(ragged.unpacked(packed), labelled)
-
-
-def test_it_comes_back_from_a_store(gaze, tmp_path):
-    wb.save(gaze, tmp_path / "gaze.zarr")
-    xr.testing.assert_identical(wb.load(tmp_path / "gaze.zarr"), gaze)
+    for name, data in {"gaze": labelled, "events": wb.detect_events(labelled)}.items():
+        wb.save(data, tmp_path / name)
+        xr.testing.assert_identical(wb.load(tmp_path / name), data)
+    assert zarr.open_group(tmp_path / "gaze")["x"].size <= 30 * 120 + 9000
 
 
 def test_text_is_padded_with_blanks():

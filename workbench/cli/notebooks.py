@@ -1,7 +1,9 @@
 """Commands that open the notebooks."""
 
+import atexit
 import os
 import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -43,6 +45,14 @@ def writable_or_scratch(folder: str, name: str) -> str:
     return folder
 
 
+def compile_meanwhile() -> None:
+    """Have another process compile the fit's kernels, if they are not in the cache yet."""
+    # -P keeps a folder called workbench in the working directory from being imported instead.
+    command = [sys.executable, "-P", "-m", "workbench.density.warm_up"]
+    compiler = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    atexit.register(compiler.terminate)
+
+
 @click.command()
 @click.argument(
     "folder", type=click.Path(file_okay=False, path_type=Path), default="gaze-notebooks"
@@ -58,6 +68,7 @@ def lab(folder: Path, port: int, browser: bool) -> None:
     from jupyterlab.labapp import LabApp
 
     copy_notebooks(folder)
+    compile_meanwhile()
     first = min(bundled("notebooks").glob("*.ipynb")).name
     settings = [
         f"--ServerApp.root_dir={folder.resolve()}",
@@ -109,6 +120,7 @@ def serve(folder: Path, port: int, browser: bool) -> None:
             Path(templates, "index.html.j2").write_text(offline_page, "utf-8")
             self.template_paths.insert(0, templates)
 
+    compile_meanwhile()
     os.environ["WORKBENCH_FOLDER"] = str(folder.resolve())
     settings = [
         "--Voila.ip=127.0.0.1",

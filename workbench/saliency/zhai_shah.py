@@ -13,8 +13,9 @@ def zhai_shah(image: np.ndarray) -> np.ndarray:
     levels = np.arange(256, dtype=np.float32)
     distances = np.abs(levels[:, None] - levels) / (height * width)
     saliency = np.zeros((height, width), np.float32)
-    channel: np.ndarray
     for channel in cv2.split(image):
-        counts = np.bincount(channel.ravel(), minlength=256).astype(np.float32)
+        counts = np.bincount(np.asarray(channel, np.uint8).ravel(), minlength=256).astype(
+            np.float32
+        )
         saliency += cv2.LUT(channel, distances @ counts)
     return saliency

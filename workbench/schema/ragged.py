@@ -21,7 +21,6 @@ from workbench.runtime import scheduling
 _MOST_CELLS_A_VALUE = 3
 _FEW_CELLS = 2**18  # so many are padded at once, however few of them hold a value
 _CHUNK_CELLS = 2**21
-_PACKED = "padded_as"  # the attribute that says how to pad a packed variable again
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,7 +122,7 @@ def _values_at(row: np.ndarray, slots: slice | np.ndarray) -> np.ndarray:
     return row[slots]
 
 
-def _lazy_names(data: xr.Dataset) -> list[Hashable]:
+def lazy_names(data: xr.Dataset) -> list[Hashable]:
     """The variables over (trial, slot) that are padded on demand."""
     return [
         name
@@ -139,7 +138,7 @@ def select_trials(data: xr.Dataset, is_kept: np.ndarray, markers: Mapping[str, s
         if dim in data.dims and marker in data:
             rows = compress(trial_rows(data.variables[marker]), is_kept)
             widths[dim] = max([1, *(slots_needed(filled_slots(row)) for row in rows)])
-    lazy = _lazy_names(data) if is_kept.any() else []
+    lazy = lazy_names(data) if is_kept.any() else []
     slots = {dim: slice(width) for dim, width in widths.items()}
     selected = data.drop_vars(lazy).isel({"trial": is_kept, **slots}, missing_dims="ignore")
     for name in lazy:
@@ -148,26 +147,3 @@ def select_trials(data: xr.Dataset, is_kept: np.ndarray, markers: Mapping[str, s
         kept = [row[:width] for row in compress(trial_rows(variable), is_kept)]
         selected[name] = (variable.dims, pad_trials(kept, width), variable.attrs)
     return selected[list(data.data_vars)] if lazy else selected
-
-
-def packed(data: xr.Dataset) -> xr.Dataset:
-    """For a store: each variable that is padded on demand as its rows, end to end."""
-    variables = {}
-    for name in _lazy_names(data):
-        variable = data.variables[name]
-        rows = trial_rows(variable)
-        layout = {"dim": variable.dims[1], "width": variable.shape[1], "counts": [*map(len, rows)]}
-        attrs = variable.attrs | {_PACKED: layout}
-        variables[name] = xr.Variable(f"{name}_cell", np.concatenate(rows), attrs, fastpath=True)
-    return data.assign(variables) if variables else data
-
-
-def unpacked(data: xr.Dataset) -> xr.Dataset:
-    """The data that was `packed`."""
-    variables = {}
-    for name, variable in data.variables.items():
-        attrs = dict(variable.attrs)
-        if layout := attrs.pop(_PACKED, None):
-            array = pad_trials(split_trials(variable.values, layout["counts"]), layout["width"])
-            variables[name] = xr.Variable(("trial", layout["dim"]), array, attrs, fastpath=True)
-    return data.assign(variables) if variables else data

@@ -226,7 +226,7 @@ def _storable(result: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, dict[str, 
     else:
         array_name = None
         dataset = result
-    dataset, shapes = packing.packed(dataset)
+    dataset, layouts = packing.packed(dataset)
     labels = [str(label) for label in dataset.variables]
     # Of X and x, the one in lower case keeps its name, as all of ours are.
     lower_first = sorted(labels, key=lambda label: not label.islower())
@@ -237,13 +237,13 @@ def _storable(result: xr.Dataset | xr.DataArray) -> tuple[xr.Dataset, dict[str, 
     }
     coords = [names[str(label)] for label in dataset.coords]
     mark = {
-        "format": FORMAT_VERSION if shapes else _WITHOUT_PACKING,
+        "format": FORMAT_VERSION if layouts else _WITHOUT_PACKING,
         "id": uuid.uuid4().hex,
         "array": array_name,
         "variables": list(variables),
         "labels": labels,
         "coords": coords,
-        "packed": shapes,
+        "packed": layouts,
     }
     # xarray lists coordinates with spaces between them, so only the mark can name one with a space.
     listed = [name for name in coords if " " not in name]

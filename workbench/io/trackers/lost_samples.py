@@ -1,7 +1,6 @@
 """Which samples a tracker lost: it flags them, or writes a code in place of their position."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 import pandas as pd
 
 from workbench.io.notes import Notes
@@ -28,7 +27,7 @@ def has_lost_code(position: np.ndarray) -> np.ndarray:
     # Where positions are whole pixels from the centre, real samples hit a code too.
     is_whole = not (np.nan_to_num(position, posinf=0, neginf=0) % 1).any()
     lowest = np.nanmin(position, axis=0)
-    codes: list[tuple[ArrayLike, int]] = [((0, 0), _NEAR), ((-1, -1), _NEAR)]
+    codes = [(np.zeros(2), _NEAR), (-np.ones(2), _NEAR)]
     if (-lowest >= _SMALLEST_SCREEN).all() and np.isfinite(lowest).all() and not (lowest % 1).any():
         codes.append((lowest, _APART))
     x, y = position.T
