@@ -129,7 +129,7 @@ def test_a_fixation_at_the_edge_stays_and_all_can_be_undone(planted, tmp_path):
     assert aligned.attrs["unmoved"] == int((aligned.shift_x == 0).sum()) > 100
     undone = wb.align_observers(aligned, correction=None)
     np.testing.assert_allclose(
-        undone[["x", "y"]].to_array(), study[["x", "y"]].to_array(), atol=1e-9
+        undone[["x", "y"]].to_dataarray(), study[["x", "y"]].to_dataarray(), atol=1e-9
     )
     assert "aligned" not in undone.attrs
     assert wb.report(undone) == wb.report(study)

@@ -2,9 +2,9 @@ import holoviews as hv
 import numpy as np
 import pandas as pd
 import pytest
-from tests.dashboards.widgets.test_canvas import assert_changes_in_place
 
 import workbench as wb
+from tests.dashboards.widgets.test_canvas import assert_changes_in_place
 from tests.plots.paper import on_paper
 
 

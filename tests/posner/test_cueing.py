@@ -101,7 +101,7 @@ def test_rates_that_the_logs_do_not_tell_are_unknown(trials):
         posner.cueing(trials.drop_attrs()),
     ):
         assert result.cueing_effect.notnull().all()
-        assert result[["error_rate", "effect_without_range"]].to_array().isnull().all()
+        assert result[["error_rate", "effect_without_range"]].to_dataarray().isnull().all()
         assert "was unknown" in wb.report(result)
 
 

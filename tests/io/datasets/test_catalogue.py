@@ -10,6 +10,7 @@ from scipy.io import savemat
 
 import workbench as wb
 from workbench.io.datasets import catalogue
+from workbench.runtime import progress
 
 
 @pytest.fixture
@@ -46,13 +47,15 @@ def published(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_files_download_once_and_pictures_only_when_needed(published, capsys):
+def test_files_download_once_and_pictures_only_when_needed(published):
     _, requests = published
-    wb.load_dataset("osie")
+    heard = []
+    with progress.reporting(lambda *news: heard.append(news)):
+        wb.load_dataset("osie")
     study = wb.load_dataset("osie")
     wb.densities(wb.fit(study)).compute()
     assert requests == ["/data/eye/fixations.mat"]
-    assert "100%" in capsys.readouterr().err
+    assert ("Downloading fixations.mat", 1) in heard
     assert wb.stimulus(study, "b.jpg").min() == 255
     assert requests[1:] == ["/data/stimuli/b.jpg"]
 

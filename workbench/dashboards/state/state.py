@@ -1,6 +1,7 @@
 """A dashboard's one state. Every action changes it, and then the page is drawn anew."""
 
 import threading
+import traceback
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple
@@ -161,8 +162,8 @@ class State:
         reword(screen)
         self.screen = screen
         self._worker.want(self._next_step())
-        self.on_draw()
         self.lock.notify_all()
+        self.on_draw()
 
     def _next_step(self) -> Step | None:
         """The newest request replaces a running one. Work for the workspace outlasts its page."""
@@ -178,7 +179,10 @@ class State:
     def _step_ended(self, step: Step) -> None:
         with self.lock:
             self._recent.append(step)
-            self._draw()
+            try:
+                self._draw()
+            except Exception:  # of the widgets, which must not end the work that others wait for
+                traceback.print_exc()
 
     def _report(self, stage: str, fraction: float) -> None:
         self.on_progress(stage, fraction)

@@ -104,10 +104,10 @@ class Dashboard(widgets.VBox):
         """Pass on a change of a field's input, unless drawing made it."""
         if self._drawing_thread is not threading.current_thread():
             with self.state.lock:
-                field.shown = value()
+                field.is_edited = True
                 key = field.control.key
                 if self.state.screen.controls.get(key) is field.control:  # or it has just gone
-                    self.state.change(key, field.shown)
+                    self.state.change(key, value())
 
     def pressed(self, button: str) -> None:
         """Pass on the press of one of the page's buttons, unless that has just gone."""

@@ -26,7 +26,7 @@ class Field(widgets.VBox):
 
     def __init__(self, control: Any, listener: Listener) -> None:
         self.control: Any = control
-        self.shown: Any = None  # the value in the inputs, as last written or entered
+        self.is_edited = True  # so the inputs may not hold the control's value
         self._listener = listener
         self._inputs = self._make_inputs()
         self._buttons: dict[str, widgets.Button] = {}
@@ -37,10 +37,11 @@ class Field(widgets.VBox):
 
     def show(self, control: Any) -> None:
         """Follow the control. An input is written only if it must be, as the user may be at it."""
+        has_new_value = control.value != self.control.value
         self.control = control
-        if self._describe() or control.value != self.shown:
+        if self._describe() or has_new_value or self.is_edited:
             self._write()
-            self.shown = control.value
+        self.is_edited = False
         self._help.value = markup.text(self._help_line(), "gaze-help")
         last_inputs = self._split_into_rows()[-1]
         self._rows[-1].children = [*last_inputs, *map(self._button, control.buttons)]
@@ -192,11 +193,6 @@ class SliderField(Field):
         for player in self._players:
             player.interval = self.control.play_interval
         return is_new
-
-    def show(self, control: Any) -> None:
-        super().show(control)
-        if self._box.value != control.value or self._slider.value != self._position_of(self.shown):
-            self._write()  # the user has changed one input, and the others follow
 
     def _write(self) -> None:
         self._box.value = self.control.value
