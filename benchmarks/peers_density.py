@@ -15,6 +15,8 @@ from workbench.density.compiled import kernels, layout, mixture
 from workbench.runtime import lanes
 from workbench.runtime.compiling import compiled
 
+np.trapz = np.trapezoid  # noqa: NPY201 (pysaliency uses the old name)
+
 SIMPLE = {
     "kernel": "fixed",
     "parameters": "per_image",

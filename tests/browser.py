@@ -238,11 +238,15 @@ def brightness(page, selector):
     return pixels.min(), pixels.max(), np.median(pixels)
 
 
+def keep_screenshot(page, name):
+    if (folder := os.environ.get("WORKBENCH_SCREENSHOTS")) and not page.is_closed():
+        page.screenshot(path=f"{folder}/{name}.png")
+
+
 def assert_in_view(page, name, is_dark=False):
     """Controls, results and header are all on the screen, in the theme's colours."""
     settle(page)
-    if folder := os.environ.get("WORKBENCH_SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{name}-{'dark' if is_dark else 'light'}.png")
+    keep_screenshot(page, f"{name}-{'dark' if is_dark else 'light'}")
     assert page.evaluate(HIDDEN_PARTS) == []
     darkest, lightest, ground = brightness(page, ".gaze-heading")
     assert (ground < 60, lightest - darkest > 150) == (is_dark, True)

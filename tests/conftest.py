@@ -73,14 +73,15 @@ def page(chromium, request):
     """An offline page. The test fails on a console error, and leaves a screenshot if asked to."""
     with browser.offline_page() as page:
         yield page
-        if (folder := os.environ.get("WORKBENCH_SCREENSHOTS")) and not page.is_closed():
-            page.screenshot(path=Path(folder, f"{request.node.name}.png"))
+        browser.keep_screenshot(page, request.node.name)
         assert page.problems == []
 
 
 @pytest.fixture
 def pysaliency(monkeypatch):
-    monkeypatch.setattr(np, "string_", np.bytes_, raising=False)  # its writers predate NumPy 2
+    # It uses two names that NumPy no longer has.
+    monkeypatch.setattr(np, "string_", np.bytes_, raising=False)
+    monkeypatch.setattr(np, "trapz", np.trapezoid, raising=False)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         yield pytest.importorskip("pysaliency", reason="needs the bench extra")

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 def set_theme(page, name):
     page.evaluate(f"jupyterapp.commands.execute('apputils:change-theme', {{theme: {name!r}}})")
-    page.locator(f"body[data-jp-theme-name='{name}']").wait_for()
+    page.locator(f"body[data-jp-theme-name='{name}']").wait_for(state="attached")
     page.locator("#jupyterlab-splash").wait_for(state="detached")
 
 
@@ -37,7 +37,11 @@ def show(lab, page, request):
             set_theme(page, "JupyterLab Light")
         browser.settle(page)
 
-    return run
+    yield run
+    # A callback's errors and warnings go to the log console, where nobody would look.
+    page.evaluate("jupyterapp.commands.execute('logconsole:open')")
+    page.locator(".jp-LogConsolePanel").wait_for()
+    assert page.locator(".jp-LogConsolePanel .jp-OutputArea-output").all_inner_texts() == []
 
 
 def test_loso(data, page, show):
@@ -63,7 +67,7 @@ def test_loso(data, page, show):
     press(page, "Code")
     browser.assert_in_view(page, "loso-fitted")
 
-    before = page.locator(".gaze-canvas").screenshot()
+    before = page.locator(".gaze-canvas").first.screenshot()
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     page.wait_for_timeout(2000)
     page.reload()
@@ -71,7 +75,7 @@ def test_loso(data, page, show):
     page.evaluate("jupyterapp.commands.execute('notebook:hide-all-cell-code')")
     page.wait_for_timeout(2000)
     browser.settle(page)
-    assert browser.look_alike(page.locator(".gaze-canvas").screenshot(), before)
+    assert browser.look_alike(page.locator(".gaze-canvas").first.screenshot(), before)
     assert not page.get_by_text("model not found").count()
 
 

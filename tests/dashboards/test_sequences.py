@@ -1,6 +1,7 @@
 """Seeded random actions on every page, made through its widgets while slow work is under way."""
 
 import random
+import threading
 import time
 
 import holoviews as hv
@@ -53,21 +54,21 @@ def open_board(page, data):
 
 
 @pytest.fixture
-def interruptions(monkeypatch):
-    """Makes every slow step linger, and lists those that were cut short."""
-    cut_short = []
+def lingering(monkeypatch):
+    """Makes every slow step take a moment. While the event is clear, none ends by itself."""
+    may_end = threading.Event()
     run_step = Step.run
 
-    def lingering(step):
-        cut_short.append(step)
-        for _ in range(20 if step.doing else 0):
+    def linger(step):
+        earliest = time.monotonic() + 0.04
+        while step.doing and (time.monotonic() < earliest or not may_end.is_set()):
             progress.report("Lingering", 0.5)
             time.sleep(0.002)
-        cut_short.remove(step)
         run_step(step)
 
-    monkeypatch.setattr(Step, "run", lingering)
-    return cut_short
+    monkeypatch.setattr(Step, "run", linger)
+    yield may_end
+    may_end.set()
 
 
 def fields_of(board):
@@ -190,10 +191,13 @@ PAGES = "loso ioc video models posner detection experiment semantic following".s
 
 @pytest.mark.parametrize("page", PAGES)
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
-def test_labels_results_and_exports_always_agree(page, seed, small, interruptions):
+def test_labels_results_and_exports_always_agree(page, seed, small, lingering):
     chance = random.Random(f"{page} {seed}")
     data = data_for(page, small)
     board = open_board(page, data)
+    for _ in range(4):  # while any slow work is sure to be under way
+        act(board, chance)
+    lingering.set()
     for number in range(1, 21):
         act(board, chance)
         if chance.random() < 0.3:
@@ -210,5 +214,3 @@ def test_labels_results_and_exports_always_agree(page, seed, small, interruption
         assert_exports_agree(board, data)
     if board.state.screen.table and exports.is_ready(board.state.screen.table):
         assert_history_does_not_matter(board, page, data)
-    if page in ("ioc", "models", "posner", "experiment"):  # whose every setting starts slow work
-        assert interruptions

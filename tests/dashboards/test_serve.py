@@ -37,11 +37,12 @@ def served(chromium, tmp_path_factory):
 
 
 @pytest.fixture
-def app(served, page):
+def app(served, page, request):
     _, address, token = served
     page.goto(f"{address}/?token={token}")
     browser.settle(page)
     yield page
+    browser.keep_screenshot(page, request.node.name)
     page.close(run_before_unload=True)
 
 
@@ -100,7 +101,7 @@ def test_a_german_table_is_uploaded_and_fitted(app, tmp_path):
     app.get_by_text("“Screen size” if they are screen coordinates").wait_for()
     enter(app, "Screen size", "1280 x 1024")
     enter(app, "Px per degree", "10,5")
-    app.get_by_text("10.5 px").wait_for()
+    app.get_by_text("One degree was 10.5 pixels").wait_for()
     browser.assert_in_view(app, "served-form")
     press(app, "Use these data")
 
@@ -138,6 +139,7 @@ def test_the_simulated_labs_folder_reaches_a_comparison_of_groups(served, app, t
     app.get_by_title("Open your own areas of interest").click()
     enter(app, "File or folder", "lab/areas.csv")
     press(app, "Use these data")
+    choose(app, "Compare", "group")
     app.get_by_role("cell", name="expert").wait_for()
 
     gaze = wb.add_variables(wb.read_gaze(lab, stimuli=lab / "pictures"), lab / "participants.csv")

@@ -4,6 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import workbench as wb
@@ -117,7 +118,7 @@ def test_a_cluster_gives_the_same_results_and_survives_a_killed_worker(tmp_path)
 
             def kill_one(stage, fraction):
                 if stage == "Fitting images" and not killed:
-                    killed.append(cluster.workers[0].process.process)
+                    killed.append(psutil.Process(cluster.workers[0].pid))
                     killed[0].kill()
 
             with progress.reporting(kill_one):

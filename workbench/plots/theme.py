@@ -1,5 +1,6 @@
 """One look for every figure: through Bokeh on the screen, and through Matplotlib on paper."""
 
+from functools import partial
 from typing import Any
 
 import holoviews as hv
@@ -133,17 +134,27 @@ def tags(element: hv.Labels, ground: str, *, from_corner: bool = False) -> Any:
 
     Each is centred on its place, or has its top left corner there.
     """
-
-    def add_grounds(plot: Any, _: Any) -> None:  # HoloViews has no option for this on paper
-        for text in plot.handles["artist"]:
-            text.set_bbox({"facecolor": ground, "linewidth": 0, "pad": 0.5})
-
-    screen = {"text_font_size": "9pt", "text_color": INK, "background_fill_color": ground}
-    paper = {"size": 7, "color": INK, "hooks": [add_grounds]}
+    screen: dict[str, Any] = {
+        "text_font_size": "9pt",
+        "text_color": INK,
+        "background_fill_color": ground,
+    }
+    screen["hooks"] = [_pad_grounds]
+    paper = {"size": 7, "color": INK, "hooks": [partial(_add_grounds, ground)]}
     if from_corner:
         screen |= {"text_align": "left", "text_baseline": "top"}
         paper |= {"horizontalalignment": "left", "verticalalignment": "top"}
     return styled(element, screen, paper)
+
+
+def _pad_grounds(plot: Any, _: Any) -> None:
+    plot.handles["glyph"].padding = 2
+
+
+def _add_grounds(colour: str, plot: Any, _: Any) -> None:
+    """HoloViews has no option for this on paper."""
+    for text in plot.handles["artist"]:
+        text.set_bbox({"facecolor": colour, "linewidth": 0, "pad": 0.5})
 
 
 def framed(

@@ -55,7 +55,7 @@ def test_files_download_once_and_pictures_only_when_needed(published):
     study = wb.load_dataset("osie")
     wb.densities(wb.fit(study)).compute()
     assert requests == ["/data/eye/fixations.mat"]
-    assert ("Downloading fixations.mat", 1) in heard
+    assert ("data/eye/fixations.mat: Downloading", 1) in heard
     assert wb.stimulus(study, "b.jpg").min() == 255
     assert requests[1:] == ["/data/stimuli/b.jpg"]
 

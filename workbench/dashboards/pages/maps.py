@@ -7,7 +7,7 @@ import xarray as xr
 
 import workbench as wb
 from workbench.dashboards.pages import choices, words
-from workbench.dashboards.state.controls import Ticks, plain
+from workbench.dashboards.state.controls import Ticks
 from workbench.dashboards.state.steps import Step, given
 from workbench.dashboards.state.view import View
 from workbench.dashboards.state.workspace import Item, Workspace
@@ -24,7 +24,7 @@ def ticked_models(view: View, study: Item, also: tuple[str, ...] = ()) -> dict[s
     own = view.workspace.offered("maps", study.name)
     has_pictures = "stimulus" in data.coords and all(data["stimulus"].values)
     possible = [name for name in words.MODELS if has_pictures or name == "center_bias"]
-    options = plain(list(own)) | {name: words.MODELS[name] for name in possible if name not in own}
+    options = words.models([*own, *possible], with_help=True)
     quick = _QUICKEST if data.sizes["image"] > _MANY_IMAGES else _QUICK
     wanted = own if own and view.state.presets.get("only_own_maps") else (*own, *also, *quick)
     first = [name for name in options if name in wanted]

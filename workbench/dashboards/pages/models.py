@@ -30,7 +30,7 @@ def draw(view: View) -> None:
     view.offer(view.step("table", wb.to_table, scores), scores=scores, ceiling=ceiling)
     view.figure("board", view.step("board", wb.plots.leaderboard, scores, metric))
     gains = view.value(scores)["information_gain"].mean("image").to_series()
-    options = {name: Option(words.MODELS.get(name, (name,))[0]) for name in maps}
+    options = words.models(maps)
     best = gains.fillna(float("-inf")).idxmax()
     model = view.add(Choice("model", "Model", options, value=best, scope=study.name))
 

@@ -77,8 +77,7 @@ def _charts(
     view: View, study: Item, kept: Step, each: dict[str, Step], scores: Step, result: Step
 ) -> None:
     view.arrange("verdict verdict", "slopes power", "picture times", rows="auto 1fr 1fr")
-    models = {name: Option(words.MODELS.get(name, (name,))[0]) for name in each}
-    model = view.add(Choice("model", "Model", models))
+    model = view.add(Choice("model", "Model", words.models(each)))
     method = view.add(Choice("method", "Cell score", _METHODS))
     image = choices.image(view, choices.images_in(view, each[model]), study.name)
     tooltip = "For the power curve: ms of reaction time for an SD of saliency"

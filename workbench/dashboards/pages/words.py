@@ -1,5 +1,7 @@
 """The library's names for metrics, models and methods in words, each with a line of help."""
 
+from collections.abc import Iterable
+
 from workbench.dashboards.state.controls import Option
 
 METRICS = {
@@ -21,3 +23,9 @@ MODELS = {
     "zhai_shah": Option("Zhai and Shah", "How rare a pixel's brightness is"),
     "sun": Option("SUN", "How rare a place's features are in natural images"),
 }
+
+
+def models(names: Iterable[str], *, with_help: bool = False) -> dict[str, Option]:
+    """Options for these models. One that is not built in goes by its name."""
+    options = {name: MODELS.get(name, Option(name)) for name in names}
+    return options if with_help else {name: Option(one.words) for name, one in options.items()}

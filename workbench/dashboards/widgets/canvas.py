@@ -1,6 +1,8 @@
 """A HoloViews figure as a widget that fills its box and changes in place."""
 
 import re
+import time
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -10,7 +12,7 @@ import holoviews as hv
 import ipywidgets as widgets
 import numpy as np
 from bokeh.events import Pan, PanEnd, PanStart, RangesUpdate, Tap
-from bokeh.models import ColorBar, DataRange1d
+from bokeh.models import ColorBar, DataRange1d, Legend
 from jupyter_bokeh import BokehModel
 
 from workbench.plots import theme
@@ -19,7 +21,10 @@ _CHANGED_IN_PLACE = {"xlim", "ylim", "title"}
 _EVENTS = {"tap": Tap, "press": PanStart, "drag": Pan, "release": PanEnd}
 _BREAK_IN_A_SENTENCE = re.compile(r"\n(?=[a-z(])")
 _ON_DARK = {theme.INK: "#dfe3e8", theme.BLUE: "#3f9fe0"}
-_COLOUR_BAR = 68  # screen pixels
+_LAST_MESSAGE_SECONDS = 20
+_COLOUR_BAR = 66  # screen pixels
+_LEGEND_LETTERS = 36  # that fit above a narrow chart
+_KEY_LETTERS = 5  # as wide as the sample before each label
 
 
 class _FigureWidget(BokehModel):
@@ -45,7 +50,7 @@ class Canvas(widgets.Box):
         self._frame = ""  # all of the overlay's own that cannot be changed in place
         self._layers: list[str] = []  # and likewise of each layer
         self._is_changed = False  # since it was built
-        self._replaced: Any = ()
+        self._replaced: deque[tuple[float, _FigureWidget]] = deque()
 
     @property
     def title(self) -> str:
@@ -109,6 +114,7 @@ class Canvas(widgets.Box):
             _keep_shape(figure)
         elif is_dark:
             _lighten(figure)
+        _put_short_legends_above(figure)
         for name in events:
             if name == "pan":
                 figure.on_event(RangesUpdate, lambda moved: self._point("pan", moved.x0, moved.x1))
@@ -116,12 +122,17 @@ class Canvas(widgets.Box):
                 figure.on_event(_EVENTS[name], partial(_at_pointer, self._point, name))
         if "drag" in events:
             figure.toolbar.active_inspect = None  # tooltips would get in the way
-        # The figure that is being replaced still sends messages, so close the one before it.
-        for widget in self._replaced:
-            widget.close()
-        self._replaced = self._box.children
-        self._box.children = [_FigureWidget(figure, combine_events=True)]
+            figure.toolbar_location = None
+        self._replace_widget(_FigureWidget(figure, combine_events=True))
         self._is_changed = False
+
+    def _replace_widget(self, widget: _FigureWidget) -> None:
+        """A busy browser still sends messages for a replaced figure, so that is closed later."""
+        now = time.monotonic()
+        while self._replaced and self._replaced[0][0] < now - _LAST_MESSAGE_SECONDS:
+            self._replaced.popleft()[1].close()
+        self._replaced.extend((now, old) for old in self._box.children)
+        self._box.children = [widget]
 
 
 def _at_pointer(point: Callable[[str, float, float], object], name: str, event: Any) -> None:
@@ -146,7 +157,17 @@ def _keep_shape(figure: Any) -> None:
     figure.x_range = DataRange1d(renderers=picture, range_padding=0)
     figure.y_range = DataRange1d(renderers=picture, range_padding=0, flipped=True)
     figure.update(match_aspect=True, outline_line_color=None)
+    figure.update(min_border_left=0, min_border_right=0, min_border_top=0, min_border_bottom=0)
     figure.axis.visible = False
+
+
+def _put_short_legends_above(figure: Any) -> None:
+    """Width is what a laptop lacks."""
+    for legend in [part for part in figure.right if isinstance(part, Legend)]:
+        if sum(len(item.label.value) + _KEY_LETTERS for item in legend.items) <= _LEGEND_LETTERS:
+            figure.right.remove(legend)
+            legend.update(orientation="horizontal", location="right", spacing=8)
+            figure.add_layout(legend, "above")
 
 
 def _colour(figure: Any, ink: str) -> None:

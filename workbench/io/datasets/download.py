@@ -50,22 +50,20 @@ def _retrieve(url: str, checksum: str | None, target: Path) -> Path:
 
 def _fetch(url: str, output: str, owner: object) -> None:
     with progress.reporting():
-        bar = _Bar(f"Downloading {url.rpartition('/')[2]}")
-        progress.report(bar.stage, progress.UNKNOWN)
-        pooch.HTTPDownloader(progressbar=bar, timeout=_TIMEOUT)(url, output, owner)
+        progress.report("Downloading", progress.UNKNOWN)
+        pooch.HTTPDownloader(progressbar=_Bar(), timeout=_TIMEOUT)(url, output, owner)
 
 
 @dataclass
 class _Bar:
     """Our progress, under the names of tqdm that pooch uses."""
 
-    stage: str
     total: int = 0  # bytes, if the server says
     received: int = 0
 
     def update(self, size: int) -> None:
         self.received += size
-        progress.report(self.stage, min(self.received / self.total, 1) if self.total else 0)
+        progress.report("Downloading", min(self.received / self.total, 1) if self.total else 0)
 
     def reset(self) -> None:
         self.received = 0

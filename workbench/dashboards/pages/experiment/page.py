@@ -67,7 +67,8 @@ def draw(view: View) -> None:
         with view.panel("numbers") as panel:
             panel.content = "Draw or open an area to see its measures."
     if "curves" in view.screen.panels:
-        view.arrange("picture curves", "numbers numbers", rows="minmax(0,420px) auto")
+        rows = "minmax(0,400px) auto"
+        view.arrange("picture curves", "numbers numbers", rows=rows, columns="4fr 3fr")
 
     size = view.value(one)["width"].item(), one.value["height"].item()
     editor = AreaEditor(view, study, areas, area, image, size)

@@ -80,7 +80,7 @@ _CHOICES = {
 }
 _TEXTS = {
     "size": ("Picture size", "such as 800 x 600"),
-    "screen": ("Screen size", "if positions refer to it: 1920 x 1080"),
+    "screen": ("Screen size", "such as 1920 x 1080"),
     "px_per_degree": ("Px per degree", "or give the next two"),
     "screen_cm": ("Screen, cm", "its width"),
     "distance_cm": ("Distance, cm", "from the eyes to the screen"),
@@ -138,7 +138,7 @@ def show_columns(view: View, kind: str, path: str, encoding: str) -> dict[str, s
     chosen = {}
     for role in _ROLES[kind]:
         label = f"{_ROLE_WORDS.get(role, role.capitalize())} column"
-        guess = f"found: {found.roles[role]}" if role in found.roles else "by its name"
+        guess = f"found: {found.roles[role]}" if role in found.roles else "automatic"
         options = {"": Option(f"({guess})")} | plain(found.names)
         chosen[role] = view.add(Choice(f"{role}_column", label, options, scope=path))
     return {role: name for role, name in chosen.items() if name}
