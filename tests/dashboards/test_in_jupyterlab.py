@@ -81,7 +81,8 @@ def test_loso(data, page, show):
 
 def test_ioc(data, page, show):
     show("wb.dashboards.ioc()")
-    page.get_by_label("osie", exact=True).click()
+    for tick in ("paper, tuned", "paper, nested", "osie"):
+        page.get_by_label(tick, exact=True).click()
     page.get_by_text("Scoring osie").wait_for()
     assert page.evaluate(browser.HIDDEN_PARTS) == []  # with the bar and Stop
     press(page, "Stop")

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import holoviews as hv
 import pandas as pd
 
 import workbench as wb
@@ -15,7 +16,6 @@ from workbench.dashboards.state.controls import File
 from workbench.dashboards.state.screen import Screen
 from workbench.dashboards.state.script import script
 from workbench.dashboards.state.steps import Step
-from workbench.plots import theme
 
 _COLUMNS = 2
 _PAGE_WIDTH = 180  # mm, as in most journals
@@ -43,7 +43,7 @@ def figure(screen: Screen) -> Any:
     figures = [result_of(step) for step in _figures(screen)]
     if not figures:
         raise ValueError("There is no figure for these settings yet.")
-    return figures[0] if len(figures) == 1 else theme.side_by_side(figures, _COLUMNS)
+    return figures[0] if len(figures) == 1 else hv.Layout(figures).cols(_COLUMNS)
 
 
 def table(screen: Screen) -> pd.DataFrame:
