@@ -40,7 +40,7 @@ def showing(*figures, is_dark=False):
 
 
 def assert_changes_in_place(first, second):
-    canvas, built = showing(first, second)
+    canvas, built = showing(first, second, first, second)
     assert len(built) == 1
     np.testing.assert_equal(drawn(canvas.rendered), drawn(showing(second)[0].rendered))
 

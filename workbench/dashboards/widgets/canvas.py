@@ -62,7 +62,7 @@ class Canvas(widgets.Box):
         """Display the overlay, and listen for these events."""
         options = _options(overlay)
         fixed = {name: options[name] for name in options if name not in _CHANGED_IN_PLACE}
-        frame = repr([fixed, events, is_dark])  # as text, because drawing adds to the options
+        frame = repr([fixed, events, is_dark])
         if overlay is self.figure and frame == self._frame:
             return
         drawn = dict(enumerate(self.figure or ()))
@@ -144,7 +144,9 @@ def _options(figure: Any) -> dict[str, Any]:
 
 
 def _structure(layer: hv.Element) -> str:
-    return repr((type(layer), layer.label, layer.dimensions(), _options(layer)))
+    """All of a layer that cannot be changed in place."""
+    options = _options(layer) | {"colorbar_opts": None}  # to which drawing adds the other options
+    return repr((type(layer), layer.label, layer.dimensions(), options))
 
 
 def _is_picture(overlay: hv.Overlay) -> bool:
