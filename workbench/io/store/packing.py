@@ -7,6 +7,7 @@ that is padded on demand has its trials end to end.
 
 from typing import Any
 
+import dask.array as da
 import numpy as np
 import xarray as xr
 
@@ -14,6 +15,7 @@ from workbench.schema import ragged, sparse
 
 Layouts = dict[str, dict[str, Any]]  # for each packed variable, how to restore it
 _SLOTS = ("sample", "event")
+_CHUNK_VALUES = 2**17  # since compressing or reading a chunk takes a few times its size
 
 
 def packed(dataset: xr.Dataset) -> tuple[xr.Dataset, Layouts]:
@@ -32,7 +34,8 @@ def packed(dataset: xr.Dataset) -> tuple[xr.Dataset, Layouts]:
             layouts[str(name)] = {"shape": table.shape}
         elif name in padded_on_demand and _has_a_blank(variable):
             rows = ragged.trial_rows(variable)
-            variables[name] = xr.Variable([entries], np.concatenate(rows), variable.attrs)
+            values = da.from_array(np.concatenate(rows), _CHUNK_VALUES, name=False)
+            variables[name] = xr.Variable([entries], values, variable.attrs)
             slots = {"dim": variable.dims[1], "width": variable.shape[1]}
             layouts[str(name)] = slots | {"counts": [len(row) for row in rows]}
     return dataset.assign(variables), layouts
