@@ -39,7 +39,7 @@ def test_the_controls_reach_the_counts_the_table_and_the_trace():
     events = wb.detect_events(gaze, **options)
     saccades, blinks = (int((events.kind == kind).sum()) for kind in ("saccade", "blink"))
     counts = f"Saccades: {saccades}. Blinks: {blinks}."
-    assert f" {rated.n_fixations.item()} fixations in this trial. {counts}" in words(board)
+    assert f"Fixations in this trial: {rated.n_fixations.item()}. {counts}" in words(board)
     assert len(board.table()) == rated.n_fixations.item()
     for key, panel in zip(("speeds", "durations"), wb.plots.main_sequence(events), strict=True):
         assert content(board, key).Points.I.dframe().equals(panel.Points.I.dframe())
@@ -52,9 +52,15 @@ def test_the_controls_reach_the_counts_the_table_and_the_trace():
 def test_a_trial_shows_what_is_exported_when_the_scale_is_assumed():
     board = wb.dashboards.detection(a_wide_and_a_narrow_trial())
     board.set(method="idt", trial=1)
-    assert " 1 fixations in this trial." in words(board)
+    assert "Fixations in this trial: 1." in words(board)
     assert canvas(board, "speeds").rendered.xaxis.axis_label == "amplitude (assumed deg)"
     assert canvas(board, "trace").rendered.yaxis.axis_label == "position (assumed deg)"
     assert "may be, in assumed deg." in words(board)
     assert board.table()["trial"].tolist() == [1]
     assert len(wb.to_table(board.result).query("trial == 1")) == 1
+
+
+def test_it_starts_on_a_trial_with_a_picture():
+    gaze = wb.simulate_gaze(wb.simulate_study(1, 2), rate=250)
+    board = wb.dashboards.detection(gaze.assign_coords(image=("trial", ["", "a.png"])))
+    assert board.settings["trial"] == 1

@@ -156,7 +156,7 @@ wb.dashboards.detection(wb.read_gaze(hour, px_per_degree=32))""")
             enter(page, "Speed", speed)
     browser.settle(page)
     rows = pd.read_csv(browser.download(page, "CSV"))
-    counted = re.search(r"([\d,]+) fixations in this trial", page.inner_text(".gaze-notes"))
+    counted = re.search(r"Fixations in this trial: ([\d,]+)", page.inner_text(".gaze-notes"))
     assert (f"{len(rows):,}", set(rows["setting_threshold"])) == (counted[1], {30})
 
 

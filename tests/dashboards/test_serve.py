@@ -21,7 +21,7 @@ PAGES = {
     "Video": "into the clip",
     "Models": "of the ceiling's gain",
     "Posner": "Left out",
-    "Detection": "fixations in this trial",
+    "Detection": "Fixations in this trial",
     "Experiment": "paired difference",
     "Semantic": "Described with it",
     "Following": "Direction field",

@@ -45,7 +45,8 @@ def draw(view: View) -> None:
     gaze = choices.data(view, "gaze")
     scaled = view.job("Reading the gaze", "scaled", with_settled_scale, gaze.step)
     trials = view.value(view.step("trials", _trials_in_words, gaze.step))
-    trial = choices.one_of(view, "trial", "Trial", trials, gaze.name)
+    first_picture = int((view.value(gaze.step)["image"].values != "").argmax())
+    trial = choices.one_of(view, "trial", "Trial", trials, gaze.name, first_picture)
     one = view.step("one", xr.Dataset.isel, scaled, trial=[trial])
     detector = _detector(view, gaze, one)
     seconds = _seconds_in_view(view, one, (gaze.name, trial))
@@ -78,7 +79,8 @@ def draw(view: View) -> None:
 
 def _trials_in_words(gaze: xr.Dataset) -> dict[int, Option]:
     labels = zip(gaze["subject"].values, gaze["image"].values, strict=True)
-    return {n: Option(f"{n}: {subject} {image}") for n, (subject, image) in enumerate(labels)}
+    names = [f"{subject} {image or '(no picture)'}" for subject, image in labels]
+    return {number: Option(f"{number}: {name}") for number, name in enumerate(names)}
 
 
 def _detector(view: View, gaze: Item, one: Step) -> _Detector:
@@ -166,7 +168,7 @@ def _counts_in_words(labelled: xr.Dataset) -> str:
     fixations, saccades, blinks = (
         labelled[f"detected_{kind}"].values.max() + 1 for kind in ("fixation", "saccade", "blink")
     )
-    text = f"{fixations:,} fixations in this trial. Saccades: {saccades:,}. Blinks: {blinks:,}."
+    text = f"Fixations in this trial: {fixations:,}. Saccades: {saccades:,}. Blinks: {blinks:,}."
     if listed := labelled["listed_fixation"].values.max() + 1:
         kappa = labelled["tracker_kappa"].item()
         text += f" The file lists {listed:,} fixations; kappa {kappa:.2f}."
