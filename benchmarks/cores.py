@@ -77,20 +77,26 @@ def best_times():
     return {name: best_time(job) for name, job in warm_jobs().items()}
 
 
-def watched(job, spy_cores):
-    """Time a job while py-spy, from other cores, samples which thread holds the lock."""
+def watched(job, cores):
+    """Time a job on this one core. Then run it while py-spy samples which thread holds the lock.
+
+    For that, waiting threads get the other cores, or they would hold the lock while they queue.
+    """
+    seconds = best_time(job)
+    own_core = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores)
     options = f"--gil --threads --nonblocking --format raw --rate {SAMPLES_PER_SECOND}".split()
     with tempfile.NamedTemporaryFile("r") as stacks:
         command = ["py-spy", "record", *options, "--pid", str(os.getpid()), "--output", stacks.name]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as spy:
-            os.sched_setaffinity(spy.pid, spy_cores)
             spy.stdout.readline()  # it has begun
             before = clocks()
-            seconds = best_time(job)
+            job()
             elapsed, all_threads, this_thread = clocks() - before
             spy.send_signal(signal.SIGINT)
             spy.communicate()
         lines = stacks.readlines()
+    os.sched_setaffinity(0, own_core)
     shares = np.array([int(line.split()[-1]) for line in lines]) / (SAMPLES_PER_SECOND * elapsed)
     in_tasks = shares[["thread.py" in line for line in lines]].sum()
     return Alone(seconds, shares.sum(), in_tasks + this_thread / all_threads)
@@ -100,8 +106,8 @@ def clocks():
     return np.array([time.perf_counter(), time.process_time(), time.thread_time()])
 
 
-def watch_all(spy_cores):
-    return {name: watched(job, spy_cores) for name, job in warm_jobs().items()}
+def watch_all(cores):
+    return {name: watched(job, cores) for name, job in warm_jobs().items()}
 
 
 def on_cores(cores, work):
@@ -115,7 +121,7 @@ def on_cores(cores, work):
 
 
 if __name__ == "__main__":
-    first, *others = cores = sorted(os.sched_getaffinity(0))
+    cores = sorted(os.sched_getaffinity(0))
     together = on_cores(cores, best_times)
     rows = [
         {
@@ -129,6 +135,6 @@ if __name__ == "__main__":
                 f"{1 / (alone.serial + (1 - alone.serial) / MANY_CORES):.1f}×"
             ),
         }
-        for name, alone in on_cores([first], partial(watch_all, others)).items()
+        for name, alone in on_cores(cores[:1], partial(watch_all, cores)).items()
     ]
     publish("cores", rows)

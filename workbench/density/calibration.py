@@ -4,9 +4,11 @@
 
 A map says only which places are more salient, so all three are fitted to fixations, and never to
 those on the image that they are applied to. Maps are kept at COARSE pixels a side for this, which
-is finer than fixations scatter.
+is finer than fixations scatter. The steps for each image are compiled, because NumPy would hold the
+interpreter's lock between so many small ones.
 """
 
+import math
 from functools import partial
 from typing import NamedTuple
 
@@ -20,7 +22,7 @@ from workbench import schema
 from workbench.density.center_bias import center_bias_grids
 from workbench.density.folds import Fixations, by_image
 from workbench.runtime import chunks
-from workbench.runtime.compiling import compiled
+from workbench.runtime.compiling import compiled, inlined
 
 COARSE = 160
 FOLDS = 10
@@ -33,6 +35,7 @@ _LEVEL_CENTRES = (np.arange(LEVELS) + 0.5) / LEVELS
 _EXPECTED_CURVE = 0.03 + _LEVEL_CENTRES**2
 _PRIOR_FIXATIONS = 0.25  # per level, behind that belief
 _CURVE_STEPS = 12
+_MOST_IN_16_BITS = 2**16 - 1
 _ORDER_SLOPE = 0.01  # keeps the map's order where the fitted curve is flat
 
 
@@ -54,11 +57,8 @@ class CalibratedMap(NamedTuple):
     def density(self) -> np.ndarray:
         """The coarse density over uniform."""
         levels = _levels(self.coarse, self.calibration.blur)
-        logits = np.interp(levels, _LEVEL_CENTRES, self.calibration.log_curve)
-        logits += _ORDER_SLOPE * levels
-        logits += self.calibration.bias_power * _log_bias(self.center_bias, self.coarse)
-        density = np.exp(logits, dtype=np.float32)
-        return density / density.mean()
+        log_bias = _log_bias(self.center_bias, self.coarse)
+        return _density(levels, self.calibration.log_curve, self.calibration.bias_power, log_bias)
 
 
 class _Tally(NamedTuple):
@@ -74,8 +74,16 @@ def coarse_map(values: np.ndarray) -> np.ndarray:
     height, width = values.shape
     scale = min(1, COARSE / max(height, width))
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    small = cv2.resize(values - values.min(), size, interpolation=cv2.INTER_AREA)
-    return np.rint(small / (small.max() or 1) * np.iinfo(np.uint16).max).astype(np.uint16)
+    return _in_16_bits(cv2.resize(values - values.min(), size, interpolation=cv2.INTER_AREA))
+
+
+@compiled
+def _in_16_bits(values: np.ndarray) -> np.ndarray:
+    top = values.max() or np.float32(1)
+    result = np.empty(values.shape, np.uint16)
+    for y, x in np.ndindex(values.shape):
+        result[y, x] = np.rint(values[y, x] / top * np.float32(_MOST_IN_16_BITS))
+    return result
 
 
 def calibrated(
@@ -111,8 +119,35 @@ def _levels(coarse: np.ndarray, blur: float) -> np.ndarray:
     values: np.ndarray = coarse.astype(np.float32)
     if blur:
         values = cv2.GaussianBlur(values, (0, 0), blur * max(values.shape))
-    values -= values.min()
-    return np.sqrt(values / max(values.max(), 1))
+    _take_root_of_share(values.ravel())
+    return values
+
+
+@compiled
+def _take_root_of_share(values: np.ndarray) -> None:
+    lowest = values.min()
+    span = max(values.max() - lowest, np.float32(1))
+    for k in range(len(values)):
+        values[k] = math.sqrt((values[k] - lowest) / span)
+
+
+@compiled
+def _density(
+    levels: np.ndarray, log_curve: np.ndarray, bias_power: float, log_bias: np.ndarray
+) -> np.ndarray:
+    """The curve runs straight between the levels' centres."""
+    density = np.empty(levels.shape, np.float32)
+    total = 0.0
+    for y, x in np.ndindex(levels.shape):
+        place = min(max(levels[y, x] * LEVELS - 0.5, 0.0), LEVELS - 1.0)
+        below = min(int(place), LEVELS - 2)
+        logit = log_curve[below] + (place - below) * (log_curve[below + 1] - log_curve[below])
+        logit += _ORDER_SLOPE * levels[y, x] + bias_power * log_bias[y, x]
+        density[y, x] = math.exp(np.float32(logit))
+        total += density[y, x]
+    for y, x in np.ndindex(levels.shape):
+        density[y, x] *= density.size / total
+    return density
 
 
 def _log_bias(grid: np.ndarray, coarse: np.ndarray) -> np.ndarray:
@@ -123,23 +158,36 @@ def _log_bias(grid: np.ndarray, coarse: np.ndarray) -> np.ndarray:
 def _tally(coarse: np.ndarray, grid: np.ndarray, relative: np.ndarray) -> _Tally:
     height, width = coarse.shape
     column, row = (relative * (width, height)).astype(int).T
-    log_bias = _log_bias(grid, coarse)
-    biases = np.exp(BIAS_POWERS[:, None].astype(np.float32) * log_bias.ravel()) / coarse.size
-    fixations = []
+    fixated = np.ravel_multi_index((row, column), coarse.shape, mode="clip")
+    log_bias = _log_bias(grid, coarse).ravel()
+    biases = np.exp(BIAS_POWERS[:, None].astype(np.float32) * log_bias) / coarse.size
+    fixations = np.zeros((len(BLURS), LEVELS), np.int64)
     area = np.zeros((len(BLURS), len(BIAS_POWERS), LEVELS))
-    for blur, own_area in zip(BLURS, area, strict=True):
-        level = np.minimum(_levels(coarse, blur) * LEVELS, LEVELS - 1).astype(np.uint8)
-        fixations.append(np.bincount(level[row, column], minlength=LEVELS))
-        _add_by_level(level.ravel(), biases, own_area)
-    return _Tally(np.array(fixations), area, log_bias[row, column].sum())
+    for n, blur in enumerate(BLURS):
+        _add_by_level(_levels(coarse, blur).ravel(), fixated, biases, fixations[n], area[n])
+    return _Tally(fixations, area, log_bias[fixated].sum())
 
 
 @compiled
-def _add_by_level(level: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
-    """As ``np.bincount`` for each row of weights, in one pass that leaves other threads free."""
-    for pixel in range(len(level)):
-        for row in range(len(weights)):
-            sums[row, level[pixel]] += weights[row, pixel]
+def _add_by_level(
+    levels: np.ndarray,
+    fixated: np.ndarray,
+    biases: np.ndarray,
+    fixations: np.ndarray,
+    area: np.ndarray,
+) -> None:
+    """Count the fixated pixels at each level, and add up each row of biases."""
+    for pixel in fixated:
+        fixations[_level_number(levels[pixel])] += 1
+    for pixel in range(len(levels)):
+        number = _level_number(levels[pixel])
+        for row in range(len(biases)):
+            area[row, number] += biases[row, pixel]
+
+
+@inlined
+def _level_number(level: float) -> int:
+    return min(int(level * np.float32(LEVELS)), LEVELS - 1)
 
 
 def _best_calibration(tallies: _Tally) -> Calibration:
