@@ -23,6 +23,7 @@ _BREAK_IN_A_SENTENCE = re.compile(r"\n(?=[a-z(])")
 _ON_DARK = {theme.INK: "#dfe3e8", theme.BLUE: "#3f9fe0"}
 _LAST_MESSAGE_SECONDS = 20
 _COLOUR_BAR = 66  # screen pixels
+_MARGIN = 5  # above and below a picture, for the labels at the ends of its colour bar
 _LEGEND_LETTERS = 36  # that fit above a narrow chart
 _KEY_LETTERS = 5  # as wide as the sample before each label
 
@@ -96,8 +97,9 @@ class Canvas(widgets.Box):
         bottom, top = map(float, options["ylim"])
         if _is_picture(overlay):  # whose ranges follow it; a larger box would only add margins
             bar = _COLOUR_BAR if self.rendered.right else 0
-            self._box.layout.max_height = f"calc((100cqw - {bar}px) * {top / right:.4f} + 4px)"
-            self._box.layout.max_width = f"calc(100cqh * {right / top:.4f} + {bar}px)"
+            ends = 2 * _MARGIN
+            self._box.layout.max_height = f"calc((100cqw - {bar}px) * {top / right:.4f} + {ends}px)"
+            self._box.layout.max_width = f"calc((100cqh - {ends}px) * {right / top:.4f} + {bar}px)"
             return
         if options.get("invert_yaxis"):
             bottom, top = top, bottom
@@ -159,7 +161,8 @@ def _keep_shape(figure: Any) -> None:
     figure.x_range = DataRange1d(renderers=picture, range_padding=0)
     figure.y_range = DataRange1d(renderers=picture, range_padding=0, flipped=True)
     figure.update(match_aspect=True, outline_line_color=None)
-    figure.update(min_border_left=0, min_border_right=0, min_border_top=0, min_border_bottom=0)
+    figure.update(min_border_left=0, min_border_right=0)
+    figure.update(min_border_top=_MARGIN, min_border_bottom=_MARGIN)
     figure.axis.visible = False
 
 
