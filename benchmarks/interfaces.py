@@ -140,7 +140,9 @@ def measure(study, few):
         os.chdir(folder)
         times = {}
         for calls, data in ((of_a_study, study), (of_pictures, few), (of_gaze, few)):
-            times |= {name: time_and_silence(work) for name, work in calls(data).items()}
+            for name, work in calls(data).items():
+                times[name] = time_and_silence(work)
+                print(name, *map(duration, times[name]), sep="; ", flush=True)
         os.chdir(Path(folder).parent)
     return times
 
@@ -165,10 +167,11 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     measure(*[wb.simulate_study(3, 7, seed=8)] * 2)  # loads the compiled code
     eyecrowd = wb.load_dataset("eyecrowd")
+    few = eyecrowd.isel(image=slice(0, 500, 25))
     times = [
         measure(*[wb.simulate_study(6, 8, seed=9)] * 2),
-        measure(eyecrowd, eyecrowd.isel(image=slice(0, 500, 25))),
-        measure(ten_times(eyecrowd), eyecrowd.isel(image=slice(200))),
+        measure(eyecrowd, few),
+        measure(ten_times(eyecrowd), ten_times(few)),
     ]
     publish("interfaces", [row(name, *times) for name in times[0]])
     starts = {

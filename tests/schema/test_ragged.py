@@ -90,3 +90,11 @@ def test_memory_follows_the_samples(gaze):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < longer["x"].nbytes / 2  # of just one variable, were it padded
+
+
+def test_a_store_leaves_out_the_padding_along_any_slots(tmp_path):
+    rows = [np.ones(length) for length in [1] * 299 + [1000]]
+    listed = xr.Dataset({"listed_onset": (("trial", "movement"), ragged.pad_trials(rows))})
+    wb.save(listed, tmp_path / "listed")
+    assert zarr.open_group(tmp_path / "listed")["listed_onset"].size == 1299
+    assert wb.load(tmp_path / "listed").equals(listed)

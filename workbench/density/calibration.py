@@ -35,7 +35,6 @@ _LEVEL_CENTRES = (np.arange(LEVELS) + 0.5) / LEVELS
 _EXPECTED_CURVE = 0.03 + _LEVEL_CENTRES**2
 _PRIOR_FIXATIONS = 0.25  # per level, behind that belief
 _CURVE_STEPS = 12
-_MOST_IN_16_BITS = 2**16 - 1
 _ORDER_SLOPE = 0.01  # keeps the map's order where the fitted curve is flat
 
 
@@ -56,9 +55,11 @@ class CalibratedMap(NamedTuple):
 
     def density(self) -> np.ndarray:
         """The coarse density over uniform."""
-        levels = _levels(self.coarse, self.calibration.blur)
-        log_bias = _log_bias(self.center_bias, self.coarse)
-        return _density(levels, self.calibration.log_curve, self.calibration.bias_power, log_bias)
+        blur, bias_power, log_curve = self.calibration
+        levels = _levels(self.coarse, blur).ravel()
+        log_bias = _log_bias(self.center_bias, self.coarse).ravel()
+        density = np.exp(_logits(levels, log_curve, bias_power, log_bias))
+        return (density / density.mean()).reshape(self.coarse.shape)
 
 
 class _Tally(NamedTuple):
@@ -74,16 +75,8 @@ def coarse_map(values: np.ndarray) -> np.ndarray:
     height, width = values.shape
     scale = min(1, COARSE / max(height, width))
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    return _in_16_bits(cv2.resize(values - values.min(), size, interpolation=cv2.INTER_AREA))
-
-
-@compiled
-def _in_16_bits(values: np.ndarray) -> np.ndarray:
-    top = values.max() or np.float32(1)
-    result = np.empty(values.shape, np.uint16)
-    for y, x in np.ndindex(values.shape):
-        result[y, x] = np.rint(values[y, x] / top * np.float32(_MOST_IN_16_BITS))
-    return result
+    small = cv2.resize(values - values.min(), size, interpolation=cv2.INTER_AREA)
+    return np.rint(small / (small.max() or 1) * np.iinfo(np.uint16).max).astype(np.uint16)
 
 
 def calibrated(
@@ -119,35 +112,30 @@ def _levels(coarse: np.ndarray, blur: float) -> np.ndarray:
     values: np.ndarray = coarse.astype(np.float32)
     if blur:
         values = cv2.GaussianBlur(values, (0, 0), blur * max(values.shape))
-    _take_root_of_share(values.ravel())
+    lowest, highest, _, _ = cv2.minMaxLoc(values)
+    _take_root_of_share(values.ravel(), np.float32(lowest), np.float32(highest))
     return values
 
 
 @compiled
-def _take_root_of_share(values: np.ndarray) -> None:
-    lowest = values.min()
-    span = max(values.max() - lowest, np.float32(1))
+def _take_root_of_share(values: np.ndarray, lowest: np.float32, highest: np.float32) -> None:
+    span = max(highest - lowest, np.float32(1))
     for k in range(len(values)):
         values[k] = math.sqrt((values[k] - lowest) / span)
 
 
 @compiled
-def _density(
+def _logits(
     levels: np.ndarray, log_curve: np.ndarray, bias_power: float, log_bias: np.ndarray
 ) -> np.ndarray:
     """The curve runs straight between the levels' centres."""
-    density = np.empty(levels.shape, np.float32)
-    total = 0.0
-    for y, x in np.ndindex(levels.shape):
-        place = min(max(levels[y, x] * LEVELS - 0.5, 0.0), LEVELS - 1.0)
+    logits = np.empty(len(levels), np.float32)
+    for k, level in enumerate(levels):
+        place = min(max(level * LEVELS - 0.5, 0.0), LEVELS - 1.0)
         below = min(int(place), LEVELS - 2)
-        logit = log_curve[below] + (place - below) * (log_curve[below + 1] - log_curve[below])
-        logit += _ORDER_SLOPE * levels[y, x] + bias_power * log_bias[y, x]
-        density[y, x] = math.exp(np.float32(logit))
-        total += density[y, x]
-    for y, x in np.ndindex(levels.shape):
-        density[y, x] *= density.size / total
-    return density
+        on_curve = log_curve[below] + (place - below) * (log_curve[below + 1] - log_curve[below])
+        logits[k] = on_curve + _ORDER_SLOPE * level + bias_power * log_bias[k]
+    return logits
 
 
 def _log_bias(grid: np.ndarray, coarse: np.ndarray) -> np.ndarray:

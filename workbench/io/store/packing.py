@@ -14,7 +14,6 @@ import xarray as xr
 from workbench.schema import ragged, sparse
 
 Layouts = dict[str, dict[str, Any]]  # for each packed variable, how to restore it
-_SLOTS = ("sample", "event")
 _CHUNK_VALUES = 2**17  # since compressing or reading a chunk takes a few times its size
 
 
@@ -61,7 +60,7 @@ def unpacked(stored: xr.Dataset, layouts: Layouts) -> xr.Dataset:
 
 def _has_a_blank(variable: xr.Variable) -> bool:
     """Whether padding it again gives the same values, which it would not for dates."""
-    return variable.dims[1] in _SLOTS and variable.dtype.kind in "fibO"
+    return variable.dtype.kind in "fibO"
 
 
 def _cells_of(name: object) -> str:
