@@ -18,6 +18,9 @@ from PIL import Image
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("chrome")
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-component-update"]
+# anywidget says this if a script takes two seconds to load. Dashboards must work all the same, so
+# the tests of `serve` make it happen.
+SLOW_START = "[anywidget] Failed to initialize model."
 LAB_CONFIG = """
 c.LabApp.expose_app_in_browser = True
 c.LabApp.news_url = None
@@ -96,13 +99,13 @@ def offline_page():
             page.problems.append(f"network: {route.request.url}")
             route.abort()
 
-        def note_error(message):
-            if message.type == "error":
-                page.problems.append(message.text)
+        def note_error(text):
+            if text != SLOW_START:
+                page.problems.append(text)
 
         page.route(lambda url: url.startswith("http") and "//127.0.0.1:" not in url, block)
-        page.on("console", note_error)
-        page.on("pageerror", lambda error: page.problems.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and note_error(message.text))
+        page.on("pageerror", lambda error: note_error(str(error)))
         yield page
         browser.close()
 

@@ -39,6 +39,8 @@ def served(chromium, tmp_path_factory):
 @pytest.fixture
 def app(served, page, request):
     _, address, token = served
+    page.add_init_script("""const timeout = AbortSignal.timeout
+        AbortSignal.timeout = ms => timeout.call(AbortSignal, ms == 2000 ? 0 : ms)""")
     page.goto(f"{address}/?token={token}")
     browser.settle(page)
     yield page

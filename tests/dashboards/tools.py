@@ -67,7 +67,7 @@ def press(board, button):
 def download(board, suffix):
     """Click PNG, SVG or CSV, and give what is sent to the browser."""
     board.state.wait()
-    with patch.object(board.bridge, "send") as send:
+    with patch.object(board.bridge.layout, "send") as send:
         board.header.exports[suffix].click()
     assert send.called, board.state.screen.problem
     *pieces, last = send.call_args_list

@@ -10,7 +10,7 @@ def upload(into, files, size=0):
     done = []
     answers = []
     uploader = Uploader(into, done.append)
-    uploader.send = answers.append
+    uploader.layout.send = lambda message, _: answers.append(message)
     messages = [({"names": list(files), "bytes": size}, [])]
     for number, pieces in enumerate(files.values()):
         messages += [({"file": number}, [piece]) for piece in pieces]

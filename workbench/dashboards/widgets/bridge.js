@@ -36,11 +36,12 @@ function render({ model, el }) {
   themeWatcher.observe(document.body, { attributes: true })
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", tellTheme, { signal })
   document.addEventListener("click", noteClick, { capture: true, signal })
-  model.on("msg:custom", receive)
+  model.get("layout").on("msg:custom", receive) // see `send` in bridge.py
   tellTheme()
 
   return () => {
     listening.abort()
+    model.get("layout").off("msg:custom", receive)
     themeWatcher.disconnect()
     probe.remove()
   }

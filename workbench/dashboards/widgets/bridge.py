@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import anywidget
 
@@ -23,5 +24,13 @@ class Bridge(anywidget.AnyWidget):
     def download(self, file: File) -> None:
         """Have the browser in which a button was just pressed save this file."""
         for start in range(0, len(file.content), _PIECE):
-            self.send({"name": ""}, [file.content[start : start + _PIECE]])
-        self.send({"name": file.name})
+            send(self, {"name": ""}, [file.content[start : start + _PIECE]])
+        send(self, {"name": file.name})
+
+
+def send(widget: anywidget.AnyWidget, message: dict[str, str], buffers: Any = None) -> None:
+    """Send to a widget's script, by way of the widget's layout.
+
+    anywidget drops every message of its own once a busy browser took two seconds to load a script.
+    """
+    widget.layout.send(message, buffers)

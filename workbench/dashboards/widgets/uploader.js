@@ -43,11 +43,8 @@ function render({ model, el }) {
 
   function ask(message, buffers) {
     return new Promise((resolve, reject) => {
-      function hear({ problem }) {
-        model.off("msg:custom", hear)
-        problem ? reject(new Error(problem)) : resolve()
-      }
-      model.on("msg:custom", hear)
+      const hear = ({ problem }) => (problem ? reject(new Error(problem)) : resolve())
+      model.get("layout").once("msg:custom", hear) // see `send` in bridge.py
       model.send(message, undefined, buffers)
     })
   }

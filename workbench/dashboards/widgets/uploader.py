@@ -8,6 +8,8 @@ from typing import Any
 
 import anywidget
 
+from workbench.dashboards.widgets.bridge import send
+
 MOST_FILES = 100_000
 
 
@@ -33,9 +35,9 @@ class Uploader(anywidget.AnyWidget):
                 with self._paths[message["file"]].open("ab") as file:
                     file.write(buffers[0])
         except (ValueError, OSError) as error:
-            self.send({"problem": f"The upload failed. {error}"})
+            send(self, {"problem": f"The upload failed. {error}"})
             return
-        self.send({"problem": ""})
+        send(self, {"problem": ""})
         if "end" in message:
             self._done(str(self._whole))
 
