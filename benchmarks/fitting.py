@@ -1,7 +1,6 @@
 """Harder fits against the plain one, and how fits grow. Run: python -m benchmarks.fitting"""
 
 import tempfile
-import tracemalloc
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -11,7 +10,7 @@ import pandas as pd
 
 import workbench as wb
 from benchmarks.interfaces import python
-from benchmarks.report import duration, once, publish, seconds
+from benchmarks.report import duration, once, peak_bytes, publish, seconds
 from workbench.density import cached_fit
 from workbench.density.compiled import binning
 
@@ -69,14 +68,6 @@ def crowdsourced(fixations):
     rows = wb.to_table(wb.simulate_study(fixations // (VIEWERS * FIXATIONS), VIEWERS, FIXATIONS))
     rows = rows.assign(subject=rows.image + rows.subject)
     return wb.read_fixations(rows[["image", "subject", "x", "y", "width", "height"]])
-
-
-def peak_bytes(work):
-    tracemalloc.start()  # it sees NumPy's and numba's arrays
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def growth(job, sizes, work_for):

@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-import tracemalloc
 import warnings
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ import pandas as pd
 
 import workbench as wb
 from benchmarks import big_files
-from benchmarks.report import duration, publish
+from benchmarks.report import duration, peak_bytes, publish
 
 GERMAN = {"sep": ";", "decimal": ","}
 HOUR = [6000] * 600  # samples in each trial
@@ -63,15 +62,6 @@ def reading():
     yield hour("In 20 files", files=20)
     tobii = big_files.as_tobii(samples[:900_000])
     yield hour("15 minutes in 34 of Tobii Pro Lab's columns", table=tobii, sep="\t")
-
-
-def peak_bytes(work):
-    """The most memory that the work's arrays and objects took at once."""
-    tracemalloc.start()
-    work()
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return peak
 
 
 def jobs_on(lengths, folder):

@@ -2,6 +2,7 @@
 
 import re
 import time
+import tracemalloc
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +20,15 @@ def once(work):
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
+
+
+def peak_bytes(work):
+    """The most memory that the work's objects, and NumPy's and numba's arrays, took at once."""
+    tracemalloc.start()
+    work()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
 
 
 def duration(value):

@@ -1,5 +1,6 @@
 """One look for every figure: through Bokeh on the screen, and through Matplotlib on paper."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -190,6 +191,11 @@ def framed(
     return styled(
         overlay, screen, paper, title=_literal(title), show_legend=bool(legend), **options
     )
+
+
+def unbroken(title: str) -> str:
+    """A title without the line breaks inside its sentences, which suited a frame of one width."""
+    return re.sub(r"\n(?=[a-z(])", " ", title)
 
 
 def _literal(title: str) -> str:

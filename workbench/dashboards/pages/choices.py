@@ -141,9 +141,14 @@ def _size_in_words(study: xr.Dataset) -> str:
     return f"{size} Fixations left out: {', '.join(lost)}." if lost else size
 
 
+def aligning(view: View, study: Item) -> Step:
+    """The study without its observers' calibration errors."""
+    return view.job(f"Aligning {study.name}", "aligned", wb.align_observers, study.step)
+
+
 def aligned(view: View, study: Item) -> Step:
-    """The study without its observers' calibration errors. Once it is there, a note says more."""
-    step = view.job(f"Aligning {study.name}", "aligned", wb.align_observers, study.step)
+    """As `aligning`. Once that is done, a note says how far the fixations moved."""
+    step = aligning(view, study)
     view.note(view.peek(view.step("note", _shift_in_words, step)))
     return step
 

@@ -96,11 +96,9 @@ def _scores(view: View, study: Item, variants: list[str], is_aligned: bool) -> S
 
     if not is_aligned:
         return score(study.step)
-    return view.step("both", in_pairs, score(study.step), score(_aligned(view, study)), ALIGNED)
-
-
-def _aligned(view: View, study: Item) -> Step:
-    return view.job(f"Aligning {study.name}", "aligned", wb.align_observers, study.step)
+    return view.step(
+        "both", in_pairs, score(study.step), score(choices.aligning(view, study)), ALIGNED
+    )
 
 
 def _statistics(
@@ -144,7 +142,7 @@ def _gains(view: View, dataset: str, scores: Step, metric: str, before: str, aft
 
 
 def _picture(view: View, key: str, study: Item, variant: str, image: str, score: float) -> None:
-    source = _aligned(view, study) if variant.endswith(ALIGNED) else study.step
+    source = choices.aligning(view, study) if variant.endswith(ALIGNED) else study.step
     fit = view.job("Fitting", "fit", wb.fit_variant, source, variant.removesuffix(ALIGNED))
     one = choices.one_image(view, fit, image)
     density = view.step("density", in_memory(wb.densities), one)

@@ -1,6 +1,5 @@
 """A HoloViews figure as a widget that fills its box and changes in place."""
 
-import re
 import time
 from collections import deque
 from collections.abc import Callable
@@ -19,7 +18,6 @@ from workbench.plots import theme
 
 _CHANGED_IN_PLACE = {"xlim", "ylim", "title"}
 _EVENTS = {"tap": Tap, "press": PanStart, "drag": Pan, "release": PanEnd}
-_BREAK_IN_A_SENTENCE = re.compile(r"\n(?=[a-z(])")
 _ON_DARK = {theme.INK: "#dfe3e8", theme.BLUE: "#3f9fe0"}
 _LAST_MESSAGE_SECONDS = 20
 _COLOUR_BAR = 66  # screen pixels
@@ -57,7 +55,7 @@ class Canvas(widgets.Box):
     def title(self) -> str:
         """The figure's title, without the line breaks that were for a frame of fixed width."""
         title = _options(self.figure).get("title", "").format()  # which undoubles braces
-        return _BREAK_IN_A_SENTENCE.sub(" ", title)
+        return theme.unbroken(title)
 
     def show(self, overlay: hv.Overlay, events: tuple[str, ...], is_dark: bool) -> None:
         """Display the overlay, and listen for these events."""

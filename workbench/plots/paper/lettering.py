@@ -1,6 +1,5 @@
 """Measure text in points, and make it fit."""
 
-import re
 import textwrap
 from itertools import pairwise
 
@@ -9,10 +8,11 @@ from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.text import Text
 
+from workbench.plots.theme import unbroken
+
 POINTS_PER_INCH = 72  # a sheet has as many pixels, so that all is measured in points
 POINTS_PER_PIXEL = 0.75  # of a browser
 _LABEL_GAP = 2  # points between neighbouring tick labels
-_BREAK_IN_A_SENTENCE = re.compile(r"\n(?=[a-z(])")
 
 
 def ruler() -> RendererAgg:
@@ -30,8 +30,7 @@ def wrap(label: Text, words: str, room: float, renderer: RendererAgg) -> None:
     label.set_text(words)
     if not words.strip() or excess() <= 1:
         return
-    # Lines that were broken to suit the screen are joined first.
-    paragraphs = _BREAK_IN_A_SENTENCE.sub(" ", words).split("\n")
+    paragraphs = unbroken(words).split("\n")
     for letters in range(int(1.3 * max(map(len, words.split("\n"))) / excess()) + 1, 11, -1):
         label.set_text("\n".join(textwrap.fill(part, letters) for part in paragraphs))
         if excess() <= 1:
